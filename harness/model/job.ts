@@ -1,0 +1,4 @@
+/** What a case runs. */
+export interface Job {
+  kind: "serving" | "ranks";
+}

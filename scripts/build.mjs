@@ -1,0 +1,43 @@
+// Compiles harness/ into dist/, and bundles each agent into the one file that travels with a job.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+const STAMP = "dist/.built-from";
+const sources = readdirSync("harness", { recursive: true })
+  .sort()
+  .filter((name) => statSync(join("harness", name)).isFile());
+
+const hash = createHash("sha256");
+for (const file of ["tsconfig.json", "scripts/build.mjs", ...sources.map((name) => join("harness", name))]) {
+  hash.update(file).update(readFileSync(file));
+}
+const digest = hash.digest("hex");
+if (process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(STAMP, "utf8") === digest) process.exit(0);
+
+rmSync("dist", { recursive: true, force: true });
+// Types are `npm run typecheck`'s concern.
+const compiled = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc", "--noCheck"], { stdio: "inherit" });
+if (compiled.status !== 0) process.exit(1);
+
+for (const name of sources.filter((each) => !each.endsWith(".ts") && !each.startsWith("launcher/"))) {
+  cpSync(join("harness", name), join("dist", name));
+}
+chmodSync("dist/cli/main.js", 0o755);
+
+rmSync("dist/agents", { recursive: true, force: true });
+const agents = sources.flatMap((name) => name.match(/^agents\/([^/]+)\/main\.ts$/)?.[1] ?? []);
+const { build } = await import("esbuild");
+await build({
+  entryPoints: Object.fromEntries(agents.map((agent) => [agent, `harness/agents/${agent}/main.ts`])),
+  outdir: "dist/agents",
+  outExtension: { ".js": ".mjs" },
+  bundle: true,
+  platform: "node",
+  format: "esm",
+  target: "node18",
+});
+writeFileSync(STAMP, digest);
