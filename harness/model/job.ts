@@ -1,6 +1,6 @@
 import type { Serving } from "./serving.ts";
 import type { Text } from "./text.ts";
-import type { Workload } from "./workload.ts";
+import type { Workloads } from "./workload.ts";
 
 /** What a case runs. Aliases, `$VARIABLES` in paths, defaults and the site's settings are already applied. */
 export type Job = ServingJob | RanksJob;
@@ -40,8 +40,7 @@ export interface JobBase {
   shellPreamble?: string;
   /** A name under srtctl's `configs` or `configs/patches`, or an absolute path on the host. */
   setupScript?: string;
-  /** The benchmark, then the accuracy tasks. */
-  workloads: Workload[];
+  workloads: Workloads;
   services: Service[];
   telemetry: Telemetry;
   identity: Identity;
