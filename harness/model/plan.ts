@@ -117,8 +117,10 @@ export type Probe = { label: string; timeoutSeconds: number; intervalSeconds: nu
 export type JsonCount = {
   label: string;
   atLeast: number;
-} & /** The items of a list whose fields each hold one of the given values. */
-({ list: string; where?: Record<string, string[]> } | { sum: string[] });
+} /** The items of a list whose fields each hold one of the given values. */ & (
+  | { list: string; where?: Record<string, string[]> }
+  | { sum: string[] }
+);
 
 export interface Expectation {
   /** For messages: `sa-bench at concurrency 8`. */

@@ -64,3 +64,22 @@ export function bindText(value: Text, bind: (ref: Ref) => string): string {
     .map((part) => (typeof part === "string" ? part : bind(part)))
     .join("");
 }
+
+const REF_KINDS: ReadonlySet<unknown> = new Set<Ref["ref"]>([
+  "port",
+  "host",
+  "ip",
+  "jobId",
+  "output",
+  "mounted",
+  "secret",
+  "agent",
+  "nodejs",
+]);
+
+/** Every reference in a plan, or in any part of one. */
+export function refsIn(value: unknown): Ref[] {
+  if (typeof value !== "object" || value === null) return [];
+  if ("ref" in value && REF_KINDS.has(value.ref)) return [value as Ref];
+  return Object.values(value).flatMap(refsIn);
+}

@@ -1,0 +1,16 @@
+import type { SchedulerName } from "../model/case.ts";
+import { LocalScheduler } from "./local/scheduler.ts";
+import { localTarget } from "./local/target.ts";
+import type { JobRequest, Scheduler } from "./scheduler.ts";
+import { renderScript } from "./script/render.ts";
+import { SlurmScheduler } from "./slurm/scheduler.ts";
+import { slurmTarget } from "./slurm/target.ts";
+
+export function createScheduler(name: SchedulerName, env: NodeJS.ProcessEnv, clusterName?: string): Scheduler {
+  return name === "slurm" ? new SlurmScheduler(env, clusterName) : new LocalScheduler(env);
+}
+
+/** The script that a job would get, without touching a cluster or taking a port. */
+export function previewScript(name: SchedulerName, job: JobRequest): string {
+  return renderScript(job, name === "slurm" ? slurmTarget(job) : localTarget(job, new Map()));
+}

@@ -1,0 +1,126 @@
+import { spawnSync } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { userInfo } from "node:os";
+import { type CommandResult, type RunCommand, runCommand } from "../../support/command.ts";
+import { InputError } from "../../support/errors.ts";
+import { inheritedEnvironment } from "../environment.ts";
+import type { Cluster, JobHandle, JobReport, JobRequest, Scheduler, Submission } from "../scheduler.ts";
+import { hasEndMarker, revokeFolder, writeJobFolder } from "../script/folder.ts";
+import { ownReport } from "../script/own-report.ts";
+import { renderScript } from "../script/render.ts";
+import { readRows, reportOf, SACCT_COLUMNS, SQUEUE_COLUMNS } from "./rows.ts";
+import { readSubmission } from "./submission.ts";
+import { outputPattern, slurmTarget } from "./target.ts";
+
+export class SlurmScheduler implements Scheduler {
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #run: RunCommand;
+  readonly #clusterName: string | undefined;
+
+  constructor(env: NodeJS.ProcessEnv, clusterName?: string, run: RunCommand = runCommand) {
+    this.#env = inheritedEnvironment(env);
+    this.#clusterName = clusterName;
+    this.#run = run;
+  }
+
+  async describe(): Promise<Cluster> {
+    const version = await this.#query("sbatch", ["--version"]);
+    if (version.notFound) {
+      throw new InputError(
+        "sbatch is not on PATH, so Slurm jobs cannot be submitted from here. " +
+          "Run this on a login node, or add --simulate to rehearse on this machine.",
+      );
+    }
+    const [, major, minor] = version.stdout.match(/(\d+)\.(\d+)/) ?? [];
+    return {
+      name: this.#clusterName ?? (await this.#askClusterName()),
+      supportsSegment: Number(major) * 100 + Number(minor) >= 2405,
+      startsContainers: true,
+      remote: true,
+    };
+  }
+
+  async submit(job: JobRequest): Promise<Submission> {
+    const script = await writeJobFolder(job, renderScript(job, slurmTarget(job)));
+    const args = ["--parsable", `--job-name=${job.name}`, `--output=${outputPattern(job.dir)}`, script];
+    return readSubmission(await this.#run("sbatch", args, { env: { ...this.#env, ...job.env }, timeoutSeconds: 120 }));
+  }
+
+  async poll(jobs: JobHandle[]): Promise<Map<string, JobReport>> {
+    const reports = new Map<string, JobReport>();
+    if (jobs.length === 0) return reports;
+    // By user, not by id: that also finds a job whose submission timed out, and a purged id is no error.
+    const queue = await this.#query("squeue", ["--noheader", "--all", "--states=all", "--me", "-O", SQUEUE_COLUMNS]);
+    if (queue.exitCode !== 0) throw new Error(queue.stderr.trim());
+    const rows = readRows(queue.stdout);
+    for (const job of jobs) {
+      const report = reportOf(job, rows);
+      if (report) reports.set(job.name, report);
+    }
+
+    // squeue decides while it knows a job, because sacct lags and may be off.
+    const forgotten = jobs.filter((job) => !reports.has(job.name));
+    const accounted = forgotten.length > 0 ? readRows((await this.#askAccounting(forgotten)).stdout) : [];
+    for (const job of forgotten) {
+      const stored = reportOf(job, accounted);
+      const report = stored?.phase === "ended" ? stored : await ownReport(job.dir);
+      if (report) reports.set(job.name, report);
+    }
+    await this.#nameFailedNodes([...reports.values()].filter((report) => /^(NODE|BOOT)_FAIL$/.test(report.state)));
+    return reports;
+  }
+
+  async cancel(jobs: JobHandle[]): Promise<void> {
+    const ids = jobs.flatMap((job) => job.jobId ?? []);
+    if (ids.length > 0) await this.#query("scancel", ids);
+  }
+
+  cancelSync(jobs: JobHandle[]): void {
+    for (const job of jobs) {
+      const args = [`--user=${userInfo().uid}`, `--name=${job.name}`];
+      if (spawnSync("scancel", args, { env: this.#env, timeout: 15_000, stdio: "ignore" }).error) return;
+    }
+  }
+
+  seemsEnded(job: JobHandle): boolean {
+    return hasEndMarker(job.dir);
+  }
+
+  revoke(job: JobHandle): Promise<boolean> {
+    return revokeFolder(job.dir);
+  }
+
+  #query(command: string, args: string[]): Promise<CommandResult> {
+    return this.#run(command, args, { env: { ...this.#env, SLURM_TIME_FORMAT: "%s" } });
+  }
+
+  #askAccounting(jobs: JobHandle[]): Promise<CommandResult> {
+    const minutes = Math.ceil((Date.now() - Math.min(...jobs.map((job) => job.since))) / 60_000) + 60;
+    const names = `--name=${jobs.map((job) => job.name).join(",")}`;
+    return this.#query("sacct", ["-X", "-P", "-n", `--starttime=now-${minutes}minutes`, names, "-o", SACCT_COLUMNS]);
+  }
+
+  async #nameFailedNodes(reports: JobReport[]): Promise<void> {
+    if (reports.length === 0) return;
+    const { stdout } = await this.#query("sinfo", ["--noheader", "--all", "--Node", "--format=%N %T"]);
+    const unwell = [...stdout.matchAll(/^(\S+) (?:down|drain|fail|\S+\*)/gm)].flatMap((match) => match[1] ?? []);
+    // The job's own list may already lack the failed node, so the caller narrows this down.
+    for (const report of reports) report.failedNodes = [...new Set(unwell)];
+  }
+
+  /** Thresholds and history depend on the name, so it is never guessed. The file answers while the controller is down. */
+  async #askClusterName(): Promise<string> {
+    const pattern = /^\s*ClusterName\s*=\s*([^\s#]+)/im;
+    const file = await readFile(this.#env.SLURM_CONF ?? "/etc/slurm/slurm.conf", "utf8").catch(() => "");
+    let name = file.match(pattern)?.[1]?.toLowerCase();
+    let answer: CommandResult | undefined;
+    for (let tries = 0; name === undefined && tries < 5; tries++) {
+      answer = await this.#query("scontrol", ["show", "config"]);
+      name = answer.stdout.match(pattern)?.[1];
+    }
+    if (name !== undefined) return name;
+    throw new InputError(
+      `Slurm did not give the cluster's name (${answer?.stderr.trim()}). Set cluster in srtslurm.yaml.`,
+    );
+  }
+}
