@@ -1,5 +1,7 @@
 import type { Text } from "./text.ts";
 
+export { SIMULATOR_DEFAULTS, type SimulatorSettings } from "../support/simulator-settings.ts";
+
 /** Every option of a `benchmark` or an `accuracy` entry, spelt as in the config. Paths are as the client sees them. */
 export interface WorkloadOptions {
   isl: number;
@@ -173,9 +175,12 @@ export const EVALUATION_TYPES = ["gsm8k", "mmlu", "gpqa", "longbenchv2", "aime",
 
 type KeysOf<T extends WorkloadType> = (typeof WORKLOAD_KEYS)[T];
 
-/** A workload of that type, with its defaults applied. */
+/** A workload of that type, with its defaults applied. In a `rehearsal`, a short built-in one stands in for it. */
 export type Workload<T extends WorkloadType = WorkloadType> = T extends WorkloadType
-  ? { type: T } & Pick<WorkloadOptions, KeysOf<T>["required"][number] | (keyof KeysOf<T>["defaults"] & Key)> &
+  ? { type: T; rehearsal?: true } & Pick<
+      WorkloadOptions,
+      KeysOf<T>["required"][number] | (keyof KeysOf<T>["defaults"] & Key)
+    > &
       Partial<Pick<WorkloadOptions, KeysOf<T>["optional"][number]>>
   : never;
 
@@ -186,27 +191,3 @@ export interface Workloads {
   /** Run after the benchmark, on the same servers. */
   accuracy: Evaluation[];
 }
-
-/** One role's settings for the built-in simulator. Each is also its flag, with dashes. */
-export const SIMULATOR_DEFAULTS = {
-  /** Prefill takes `prefill_ms` plus `prefill_ms_per_token` for each token of the prompt. */
-  prefill_ms: 20,
-  prefill_ms_per_token: 0.02,
-  /** The hand-off takes this long for each token of the prompt. */
-  kv_transfer_ms_per_token: 0.005,
-  /** Each further token takes `decode_ms` plus `decode_ms_per_request` for each request that the worker is decoding. */
-  decode_ms: 10,
-  decode_ms_per_request: 0.02,
-  /** Requests beyond this wait their turn. */
-  max_running_requests: 4096,
-  /** Tokens in each streamed chunk. */
-  stream_interval: 1,
-  /** The share of hand-offs that are damaged, from 0 to 1. Only accuracy suffers. */
-  kv_corruption: 0,
-  /** The share of requests that fail, from 0 to 1. */
-  error_rate: 0,
-  /** How long the worker takes to become healthy. */
-  startup_ms: 0,
-};
-
-export type SimulatorSettings = typeof SIMULATOR_DEFAULTS;
