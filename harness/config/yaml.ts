@@ -1,0 +1,183 @@
+import { Document, isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseAllDocuments } from "yaml";
+import type { Problem } from "../model/problem.ts";
+import { mentionsSecret } from "../support/secrets.ts";
+import { readTextFile } from "../support/text-file.ts";
+import { ConfigError } from "./problems.ts";
+import { formatPath, isNull, type Origin, type Path, problemFrom, type Scalar, type Tree } from "./tree.ts";
+
+const MAX_DEPTH = 64;
+/** More than a file of 1 MiB can hold without aliases. */
+const MAX_VALUES = 600_000;
+const TOO_DEEP = `values are nested deeper than the limit of ${MAX_DEPTH}`;
+
+export interface YamlFile {
+  text: string;
+  /** A null scalar if the file is empty. */
+  tree: Tree;
+  warnings: Problem[];
+}
+
+/** Throws an InputError if the file cannot be read or is not YAML. */
+export function readYaml(file: string): YamlFile {
+  return parseYaml(readTextFile(file), file);
+}
+
+/** `origin`, if given, stands for every position in the text. */
+export function parseYaml(text: string, file: string, origin?: Origin): YamlFile {
+  const lineCounter = new LineCounter();
+  const place = (offset: number): Origin => {
+    const { line, col } = lineCounter.linePos(offset);
+    return origin ?? { file, line: Math.max(line, 1), column: col };
+  };
+  const documents = parse(text, file, lineCounter);
+  const errors = documents.flatMap((document) => document.errors);
+  // What follows the first syntax error is mostly its echo.
+  for (const { code, pos, message } of errors.slice(0, 1)) {
+    const reason = code === "RESOURCE_EXHAUSTION" ? TOO_DEEP : `not valid YAML: ${message}`;
+    throw new ConfigError(problemFrom(place(pos[0]), undefined, holdsSecret(text, pos[0]) ? "not valid YAML" : reason));
+  }
+  const [first, second] = documents.filter(({ contents }) => !(isScalar(contents) && contents.value === null));
+  if (second) {
+    const message = "a second YAML document starts here; a file holds one";
+    throw new ConfigError(problemFrom(place(second.range[0]), undefined, message));
+  }
+  const reader = new TreeReader(place);
+  const tree = reader.read(first?.contents ?? null, [], place(first?.contents?.range[0] ?? 0));
+  return { text, tree, warnings: reader.warnings };
+}
+
+function parse(text: string, file: string, lineCounter: LineCounter): Document.Parsed[] {
+  try {
+    return parseAllDocuments(text, { lineCounter, uniqueKeys: false, prettyErrors: false, schema: "core" });
+  } catch (error) {
+    throw error instanceof RangeError ? new ConfigError({ file, message: TOO_DEEP }) : error;
+  }
+}
+
+/** The parser's messages may quote the line. */
+function holdsSecret(text: string, offset: number): boolean {
+  return mentionsSecret(text.slice(text.lastIndexOf("\n", offset) + 1, offset));
+}
+
+/** Resolves aliases and merge keys, and holds the limits on what they expand to. */
+class TreeReader {
+  readonly warnings: Problem[] = [];
+  /** Undefined while the anchored value is still being read. */
+  readonly #anchors = new Map<string, { tree: Tree; values: number; depth: number } | undefined>();
+  readonly #place: (offset: number) => Origin;
+  #values = 0;
+  #deepest = 0;
+
+  constructor(place: (offset: number) => Origin) {
+    this.#place = place;
+  }
+
+  read(node: ParsedNode | null, path: Path, origin: Origin): Tree {
+    if (isAlias(node)) return this.#follow(node.source, path, origin);
+    const [valuesBefore, deepestBefore] = [this.#values, this.#deepest];
+    this.#deepest = 0;
+    this.#count(1, path.length, origin);
+    if (node?.anchor) this.#anchors.set(node.anchor, undefined);
+    const tree = this.#convert(node, path, origin);
+    if (node?.anchor) {
+      this.#anchors.set(node.anchor, { tree, values: this.#values - valuesBefore, depth: this.#deepest - path.length });
+    }
+    this.#deepest = Math.max(this.#deepest, deepestBefore);
+    return tree;
+  }
+
+  #follow(name: string, path: Path, origin: Origin): Tree {
+    const anchor = this.#anchors.get(name);
+    if (!anchor) {
+      const message = this.#anchors.has(name)
+        ? `alias cycle: *${name} is inside the value that it stands for`
+        : "this alias has no anchor before it. Quote a value that starts with *";
+      throw new ConfigError(problemFrom(origin, formatPath(path), message));
+    }
+    this.#count(anchor.values, path.length + anchor.depth, origin);
+    return { ...anchor.tree, origin };
+  }
+
+  #count(values: number, depth: number, origin: Origin): void {
+    this.#values += values;
+    this.#deepest = Math.max(this.#deepest, depth);
+    if (depth > MAX_DEPTH) throw new ConfigError(problemFrom(origin, undefined, TOO_DEEP));
+    if (this.#values > MAX_VALUES) {
+      throw new ConfigError(
+        problemFrom(origin, undefined, `alias explosion: they expand to over ${MAX_VALUES} values`),
+      );
+    }
+  }
+
+  #convert(node: ParsedNode | null, path: Path, origin: Origin): Tree {
+    if (isSeq(node)) {
+      const items = node.items.map((item, index) => this.read(item, [...path, index], this.#place(item.range[0])));
+      return { kind: "list", items, origin };
+    }
+    if (isScalar(node)) {
+      const value = (typeof node.value === "object" && node.value ? node.source : node.value) as Scalar["value"];
+      const plain = node.type === "PLAIN" && !node.tag && value !== null;
+      return plain ? { kind: "scalar", value, plain: node.source, origin } : { kind: "scalar", value, origin };
+    }
+    if (!isMap(node)) return { kind: "scalar", value: null, origin };
+
+    const merged = new Map<string, Tree>();
+    const own = new Map<string, Tree>();
+    for (const pair of node.items) {
+      const at = pair.key ? this.#place(pair.key.range[0]) : origin;
+      const name = this.read(pair.key, path, at);
+      if (name.kind !== "scalar") {
+        throw new ConfigError(problemFrom(at, formatPath(path), "a key must be text. Quote a value that has braces"));
+      }
+      const key = name.plain ?? String(name.value);
+      const value = this.read(pair.value, [...path, key], at);
+      if (name.plain === "<<") {
+        for (const [each, child] of mergeSources(value, path)) merged.set(each, child);
+        continue;
+      }
+      const earlier = own.get(key)?.origin;
+      if (earlier && "line" in earlier) {
+        const message = `duplicate key: this one replaces the one on line ${earlier.line}`;
+        this.warnings.push(problemFrom(at, formatPath([...path, key]), message));
+      }
+      own.set(key, value);
+    }
+    return { kind: "map", entries: merged.size > 0 ? new Map([...merged, ...own]) : own, origin };
+  }
+}
+
+/** In rising priority: of several maps, the first wins. */
+function mergeSources(value: Tree, path: Path): [string, Tree][] {
+  return (value.kind === "list" ? value.items.toReversed() : [value]).flatMap((source) => {
+    if (source.kind === "map") return [...source.entries];
+    throw new ConfigError(problemFrom(value.origin, formatPath(path), "<< merges a map, or a list of maps"));
+  });
+}
+
+/** A scalar to be written exactly as it was read. */
+class Verbatim {
+  readonly text: string;
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+/** YAML that reads back as the same tree, spellings and quotes included. */
+export function writeYaml(tree: Tree): string {
+  const verbatim = {
+    tag: "!verbatim",
+    default: true,
+    identify: (value: unknown) => value instanceof Verbatim,
+    resolve: (text: string) => new Verbatim(text),
+    stringify: ({ value }: { value: unknown }) => (value as Verbatim).text,
+  };
+  const document = new Document(writable(tree), { customTags: [verbatim], aliasDuplicateObjects: false });
+  return document.toString({ defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", lineWidth: 0 });
+}
+
+function writable(tree: Tree): unknown {
+  if (tree.kind === "list") return tree.items.map(writable);
+  if (tree.kind === "map") return new Map([...tree.entries].map(([key, child]) => [key, writable(child)]));
+  if (isNull(tree) || tree.plain === undefined) return tree.value;
+  return typeof tree.value !== "string" || /^[-+]?\w[\w./-]*$/.test(tree.plain) ? new Verbatim(tree.plain) : tree.value;
+}

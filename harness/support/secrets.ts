@@ -1,0 +1,31 @@
+const CREDENTIAL =
+  /(^|_)(SECRETS?|CREDENTIALS?)(_|$)|PASS(WORD|WD|PHRASE)|(^|_)(API|ACCESS|PRIVATE|AUTH|LICENSE)_?KEY(_|$)/;
+/** In serving, most tokens are pieces of text: only a name that ends in the word may be a credential. */
+const TOKEN = /(^|_)(AUTH|ACCESS|API)?TOKEN(_\d+)?$|^(HF|GH|GITHUB)_TOKEN_/;
+const TEXT_TOKEN = /(^|_)(PER|MAX|MIN|NUM|FIRST|NEXT|LAST|EOS|BOS|PAD|STOP|DISABLE|ENABLE)_/;
+/** Says where a credential is kept. */
+const POINTER = /_(PATH|FILE|DIR|ENV)$/;
+
+/** Whether a variable or key with this name holds a credential: `HF_TOKEN` does, `MAX_TOKENS_PER_RANK` does not. */
+export function isSecretName(name: string): boolean {
+  const upper = name.toUpperCase().replaceAll("-", "_");
+  if (POINTER.test(upper)) return false;
+  return CREDENTIAL.test(upper) || (TOKEN.test(upper) && !TEXT_TOKEN.test(upper));
+}
+
+/** A switch such as `SKIP_PASSWORD_CHECK: 1` hides nothing; a URL with a password in it does, whatever its name. */
+export function isSecret(name: string, value: string): boolean {
+  if (/\w:\/\/[^\s/:@]+:[^\s/@]+@/.test(value) && !/\s/.test(value)) return true;
+  return isSecretName(name) && !/^(|0|1|true|false|yes|no|on|off)$/i.test(value);
+}
+
+/** For a program's options, where a name such as `mask-token` is far more likely to mean text. */
+export function isSecretOption(name: string, value: string): boolean {
+  const mayBeText = /token$/i.test(name) && !/(^|[-_])(hf|gh|hub|api|auth|access|bearer)[-_]?token$/i.test(name);
+  return !mayBeText && isSecretName(name) && isSecret(name, value);
+}
+
+/** Whether text that someone wrote may have a credential in it, and so must not be quoted back. */
+export function mentionsSecret(text: string): boolean {
+  return isSecret("", text) || (text.match(/[\w-]+/g) ?? []).some(isSecretName);
+}
