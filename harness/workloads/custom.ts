@@ -1,0 +1,64 @@
+import { metricInfo } from "../metrics/table.ts";
+import { joinText, type Text, text } from "../model/text.ts";
+import type { Workload } from "../model/workload.ts";
+import { messageOf } from "../support/errors.ts";
+import type { WorkloadContext } from "./context.ts";
+import type { Draft } from "./draft.ts";
+
+export function planCustom(bench: Workload<"custom">, draft: Draft): void {
+  const { results = [], patterns = [] } = bench;
+  for (const [index, glob] of results.entries()) {
+    if (/^[/$~]|(^|\/)\.\.(\/|$)/.test(glob)) {
+      draft.error(
+        `results.${index}`,
+        `expected a glob relative to the output folder, such as runs/*.json, not ${glob}`,
+      );
+    }
+  }
+  for (const [index, { regex, metrics }] of patterns.entries()) {
+    const fault = patternFault(regex, Object.keys(metrics ?? {}));
+    if (fault) draft.error(`patterns.${index}`, fault);
+  }
+  // An image sets itself up in its profile; on a host, the profile would replace the submitter's PATH.
+  const shell = bench.container_image || draft.context.container ? "-lc" : "-c";
+  draft.expect({
+    label: "the custom command",
+    step: draft.tool("", ["bash", shell, bench.command], { env: workerVariables(draft.context) }),
+    files: results.length > 0 ? [...results] : ["**/*"],
+    search: true,
+    point: {},
+    ...(patterns.length > 0 && { patterns }),
+  });
+}
+
+function workerVariables({ workers }: WorkloadContext): Record<string, Text> {
+  const variables: Record<string, Text> = {};
+  for (const role of new Set(workers.map((worker) => worker.role))) {
+    const own = workers.filter((worker) => worker.role === role);
+    variables[`SRT_${role.toUpperCase()}_IPS`] = joinText(
+      own.map(({ host }) => host),
+      ",",
+    );
+    variables[`SRT_${role.toUpperCase()}_ENDPOINTS`] = joinText(
+      own.map(({ host, port }) => text`${host}:${port}`),
+      ",",
+    );
+  }
+  const leaders = workers.map(({ host, port }) => text`http://${host}:${port}/metrics`);
+  if (leaders.length > 0) variables.AIPERF_SERVER_METRICS_URLS = joinText(leaders, ",");
+  return variables;
+}
+
+function patternFault(regex: string, mapped: string[]): string | undefined {
+  let groups: string[];
+  try {
+    // The empty alternative always matches, and a match lists every named group.
+    groups = Object.keys(new RegExp(`${new RegExp(regex).source}|`).exec("")?.groups ?? {});
+  } catch (error) {
+    return `${messageOf(error)}${regex.includes("(?P<") ? ". Write a named group as (?<name>…)" : ""}`;
+  }
+  const missing = mapped.find((group) => !groups.includes(group));
+  if (missing) return `metrics names the group ${missing}, which the expression does not have`;
+  if (mapped.length > 0 || groups.some((group) => metricInfo(group))) return undefined;
+  return "measures nothing: name a group after a metric, as in (?<output_throughput>[0-9.]+), or map one in metrics";
+}

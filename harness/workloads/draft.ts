@@ -1,0 +1,134 @@
+import type { Container, Expectation, Step } from "../model/plan.ts";
+import { type AgentName, OUTPUT, type Text, text } from "../model/text.ts";
+import type { Workload } from "../model/workload.ts";
+import type { WorkloadContext, WorkloadPlan } from "./context.ts";
+
+/** Each stream is a socket, and the usual soft limit is 1,024. */
+const RAISE_FILE_LIMIT = 'ulimit -n "$(ulimit -Hn)" 2>/dev/null || true';
+
+interface Extras {
+  /** Beneath the config's own variables. */
+  env?: Record<string, Text>;
+  prelude?: Text[];
+  mounts?: Container["mounts"];
+  fatalPatterns?: string[];
+}
+
+/** Adds one workload's steps, expectations and problems to a plan. */
+export class Draft {
+  readonly context: WorkloadContext;
+  /** `benchmark` or `accuracy_0`: the start of its steps' names, and its log's. */
+  readonly name: string;
+  readonly log: string;
+  /** Where an evaluation leaves its files, under the output folder. */
+  readonly folder: string;
+  readonly endpoint: { host: Text; port: Text };
+  readonly url: Text;
+  readonly #plan: WorkloadPlan;
+  readonly #key: string;
+  readonly #own: { env?: Record<string, Text>; container_image?: string };
+
+  constructor(plan: WorkloadPlan, context: WorkloadContext, workload: Workload, key: string) {
+    this.#plan = plan;
+    this.#key = key;
+    this.#own = workload.type === "manual" ? {} : workload;
+    this.context = context;
+    this.name = key.replace(".", "_");
+    this.log = `${this.name}.out`;
+    this.folder = key === "benchmark" ? "accuracy" : this.name;
+    this.endpoint = context.endpoint ?? { host: "", port: "" };
+    this.url = text`http://${this.endpoint.host}:${this.endpoint.port}`;
+  }
+
+  /** A tool that runs in the model's image, or in the workload's own. Gives the step's name. */
+  tool(suffix: string, argv: Text[], { prelude = [], env, mounts = [], fatalPatterns }: Extras = {}): string {
+    const container = this.#containerOf(this.#own.container_image ?? this.context.container?.image, mounts);
+    return this.#client(suffix, argv, env, {
+      prelude: [RAISE_FILE_LIMIT, ...prelude],
+      ...(container && { container }),
+      ...(fatalPatterns && { fatalPatterns }),
+    });
+  }
+
+  /** One of our own programs, which needs Node.js and nothing of the model's image. */
+  agent(suffix: string, name: AgentName, args: Text[]): string {
+    const container = this.#containerOf(this.#own.container_image ?? this.context.nodeImage, []);
+    const argv: Text[] = [container ? "node" : { ref: "nodejs" }, { ref: "agent", name }, ...args];
+    return this.#client(suffix, argv, {}, container ? { container } : {});
+  }
+
+  /** A command of the job script's own. */
+  chore(suffix: string, argv: Text[], fatal = true): void {
+    const name = `${this.name}_${suffix}`;
+    this.#plan.steps.push({ name, role: "helper", kind: "task", fatal, nodes: [], env: {}, argv, log: "helpers.out" });
+  }
+
+  post(suffix: string, url: Text, body: Text, fatal: boolean): void {
+    const curl = ["curl", "-sSf", "--noproxy", "*", "--max-time", "1800", "-H", "Content-Type: application/json"];
+    this.chore(suffix, [...curl, "-d", body, url], fatal);
+  }
+
+  expect(expectation: Expectation): void {
+    this.#plan.expects.push(expectation);
+  }
+
+  requireFile(path: string, key: string): void {
+    this.#plan.prerequisites.push({ kind: "file", path, key: `${this.#key}.${key}` });
+  }
+
+  note(message: string): void {
+    if (!this.#plan.notes.includes(message)) this.#plan.notes.push(message);
+  }
+
+  error(key: string, message: string): void {
+    this.#plan.errors.push({ key: `${this.#key}.${key}`, message });
+  }
+
+  warn(key: string, message: string): void {
+    this.#plan.warnings.push({ key: `${this.#key}.${key}`, message });
+  }
+
+  /** A repeated value would overwrite its own results. */
+  distinct(key: string, values: number[]): number[] {
+    const unique = [...new Set(values)];
+    if (unique.length < values.length) this.warn(key, "a repeated value is measured once");
+    return unique;
+  }
+
+  #client(suffix: string, argv: Text[], env: Extras["env"], rest: Partial<Step>): string {
+    const { context } = this;
+    const name = suffix ? `${this.name}_${suffix}` : this.name;
+    const frontend = context.endpoint && {
+      SRTCTL_FRONTEND_TYPE: context.frontend,
+      SRT_FRONTEND_HOST: context.endpoint.host,
+      SRT_FRONTEND_PORT: context.endpoint.port,
+    };
+    this.#plan.steps.push({
+      name,
+      role: "benchmark",
+      kind: "task",
+      fatal: true,
+      nodes: [context.node],
+      env: { PYTHONUNBUFFERED: "1", ...frontend, ...env, ...context.env, ...this.#own.env },
+      argv,
+      log: this.log,
+      ...(context.srun && { srun: context.srun }),
+      ...rest,
+    });
+    return name;
+  }
+
+  #containerOf(image: string | undefined, extra: Container["mounts"]): Container | undefined {
+    if (image === undefined) return undefined;
+    const mounts = this.context.mounts ?? this.context.container?.mounts ?? [];
+    return {
+      image,
+      mounts: [...mounts, ...extra.filter((each) => mounts.every(({ target }) => target !== each.target))],
+    };
+  }
+}
+
+/** A path under the output folder, as the step sees it. */
+export function inOutput(path: string): Text {
+  return text`${OUTPUT}/${path}`;
+}

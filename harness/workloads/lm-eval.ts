@@ -1,0 +1,63 @@
+import { joinText, type Text, text } from "../model/text.ts";
+import type { Workload } from "../model/workload.ts";
+import { type Draft, inOutput } from "./draft.ts";
+import { flagsFromConfig, flagWords } from "./flags.ts";
+import { ensurePython, hasProgram } from "./python.ts";
+
+const REQUEST_TIMEOUT_SECONDS = 3600;
+
+export function planLmEval(evaluation: Workload<"lm-eval">, draft: Draft): void {
+  const chat = evaluation.endpoint_type === "chat";
+  if (chat && evaluation.tokenizer) draft.warn("tokenizer", "has no effect without endpoint_type: completions");
+  if (evaluation.tasks.length === 0) draft.error("tasks", "lm-eval needs at least one task");
+  const given = flagsFromConfig(evaluation.lm_eval_args);
+  for (const key of ["output_path", "predict_only"].filter((each) => each in given)) {
+    draft.error(`lm_eval_args.${key}`, "would leave no scores where they are read");
+  }
+  // The config's pairs add to ours.
+  const withGiven = (name: string, values: Record<string, Text | number | undefined>): Text | undefined => {
+    const pairs = Object.entries(values).flatMap(([key, value]) =>
+      value === undefined ? [] : [text`${key}=${value}`],
+    );
+    return joinText([...pairs, ...flagWords({ [name]: given[name] }).slice(1)], ",") || undefined;
+  };
+
+  const flags = flagWords({
+    model: chat ? "local-chat-completions" : "local-completions",
+    tasks: evaluation.tasks.join(","),
+    include_path: evaluation.include_path,
+    limit: evaluation.num_examples,
+    num_fewshot: evaluation.num_shots,
+    apply_chat_template: chat,
+    log_samples: true,
+    output_path: inOutput(draft.folder),
+    ...given,
+    model_args: withGiven("model_args", {
+      model: draft.context.servedName,
+      base_url: text`${draft.url}/v1/${chat ? "chat/" : ""}completions`,
+      num_concurrent: evaluation.num_threads,
+      timeout: REQUEST_TIMEOUT_SECONDS,
+      tokenized_requests: "False",
+      tokenizer: chat ? undefined : (evaluation.tokenizer ?? draft.context.tokenizer),
+      max_length: evaluation.max_context_length,
+    }),
+    gen_kwargs: withGiven("gen_kwargs", {
+      max_gen_toks: evaluation.max_tokens,
+      temperature: evaluation.temperature,
+      top_p: evaluation.top_p,
+      top_k: evaluation.top_k,
+    }),
+  });
+  const install = ensurePython({
+    name: `lm-eval_${draft.name}`,
+    packages: [evaluation.package ?? "lm-eval[api]", ...(chat ? [] : ["transformers"])],
+    presentIf: evaluation.package === undefined ? hasProgram("lm_eval") : undefined,
+    isolated: true,
+  });
+  draft.expect({
+    label: `lm-eval of ${evaluation.tasks.join(", ")}`,
+    step: draft.tool("", ["lm_eval", ...flags], { prelude: [install], env: { OPENAI_API_KEY: "EMPTY" } }),
+    files: [`${draft.folder}/**/results_*.json`],
+    point: {},
+  });
+}
