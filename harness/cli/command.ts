@@ -6,3 +6,22 @@ export type Register = (command: Command) => void;
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
+
+export function warn(message: string): void {
+  console.error(`warning: ${message}`);
+}
+
+/** For an option that may be given several times. */
+export function repeatable(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Commander's `batchSize` as the setting `batch_size`. */
+export function settingFlags({ disaggTestList, record, ...options }: Record<string, unknown>): Record<string, unknown> {
+  const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  return {
+    testlist: disaggTestList,
+    ...(record === false && { no_record: true }),
+    ...Object.fromEntries(Object.entries(options).map(([name, value]) => [snakeCase(name), value])),
+  };
+}

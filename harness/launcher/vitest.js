@@ -19,7 +19,7 @@ const FLAGS = {
   "--track": { setting: "track" },
   "--simulate": { setting: "simulate", implies: true },
   "--resume": { setting: "resume", implies: true },
-  "--no-record": { setting: "record", implies: false },
+  "--no-record": { setting: "no_record", implies: true },
 };
 
 const HELP = `Cluster tests (disagg-harness), with DISAGG=1 or --disagg:

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # The job's life: its folder, its record in .disagg/, and how it ends. All of this runs on bash 3.2.
 
 say() { printf '[disagg] %s %s\n' "$(date +%H:%M:%S)" "$*"; }

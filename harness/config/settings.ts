@@ -1,0 +1,170 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isMap, LineCounter, type Node, parseDocument } from "yaml";
+import type { SchedulerName } from "../model/case.ts";
+import { parseDuration } from "../support/duration.ts";
+import { InputError, messageOf, UsageError } from "../support/errors.ts";
+import { didYouMean } from "../support/nearest.ts";
+import { readTextFile } from "../support/text-file.ts";
+
+const FILE_NAME = "disagg.yaml";
+const DEFAULT_BATCH_SIZE = 5;
+
+/** Throws what it expected. Relative paths start at `base`. */
+type Reader<T> = (value: unknown, base: string) => T;
+
+function expected(what: string): never {
+  throw new Error(`expected ${what}`);
+}
+
+const words: Reader<string> = (value) => (typeof value === "object" ? expected("text") : String(value).trim());
+const path: Reader<string> = (value, base) => resolve(base, words(value, base));
+const lines: Reader<string[]> = (value, base) =>
+  Array.isArray(value) ? value.map((each) => words(each, base)) : words(value, base).split(/\s*\n\s*/);
+const integer: Reader<number> = (value) =>
+  /^[-+]?\d+$/.test(String(value).trim()) ? Number(value) : expected("a whole number");
+const seconds: Reader<number> = (value) => parseDuration(String(value)) ?? expected("a time such as 90s, 20m or 2h");
+const flag: Reader<boolean> = (value) => {
+  if (/^(1|true|yes|on)$/i.test(String(value))) return true;
+  return /^(0|false|no|off)$/i.test(String(value)) ? false : expected("true or false");
+};
+const scheduler: Reader<SchedulerName> = (value) =>
+  (["slurm", "local"] as const).find((name) => name === String(value).toLowerCase()) ?? expected("slurm or local");
+const labels: Reader<Record<string, string>> = (value, base) => {
+  const isMapping = typeof value === "object" && value !== null && !Array.isArray(value);
+  const pairs = isMapping ? Object.entries(value).map((pair) => pair.join("=")) : lines(value, base);
+  return Object.fromEntries(pairs.map((pair) => pair.match(/^([^=]+)=(.*)$/s)?.slice(1) ?? expected("KEY=VALUE")));
+};
+const folderName: Reader<string> = (value) =>
+  /^\w[\w.-]*$/.test(String(value)) ? String(value) : expected("a name of letters, digits, ., _ and -");
+
+const READERS = {
+  configs: path,
+  reports: path,
+  history: (value, base) => (/^\w+:\/\//.test(String(value)) ? expected("a folder") : path(value, base)),
+  testlist: words,
+  batch_size: integer,
+  max_nodes: integer,
+  scheduler,
+  gpu_type: (value, base) => words(value, base).toLowerCase(),
+  poll_interval: (value, base) => seconds(value, base) || expected("a time above zero"),
+  queue_timeout: seconds,
+  result_timeout: seconds,
+  node: words,
+  node_image: words,
+  triage_rules: path,
+  image: lines,
+  set: lines,
+  unset: lines,
+  label: labels,
+  simulate: flag,
+  resume: flag,
+  confirm: flag,
+  no_record: flag,
+  track: folderName,
+} satisfies Record<string, Reader<unknown>>;
+
+export type SettingName = keyof typeof READERS;
+type Given = { [Name in SettingName]?: ReturnType<(typeof READERS)[Name]> };
+type Optional = "testlist" | "scheduler" | "gpu_type" | "poll_interval" | "node" | "node_image" | "triage_rules";
+
+/** Times are in seconds. `root` is the project's folder. */
+export type Settings = Required<Omit<Given, Optional>> & Pick<Given, Optional> & { root: string };
+
+/** From a flag, else `DISAGG_<NAME>`, else `disagg.yaml` here or above, else the default. */
+export function loadSettings(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  flags: Partial<Record<SettingName, unknown>>,
+  warn: (message: string) => void,
+): Settings {
+  const file = findFile(cwd);
+  const root = file ? dirname(file) : cwd;
+  const given: Given = { ...(file && fromFile(file)), ...fromEnvironment(env, cwd, warn), ...fromFlags(flags, cwd) };
+  const reports = given.reports ?? join(root, "reports");
+  return {
+    root,
+    configs: join(root, "configs"),
+    reports,
+    history: join(reports, "history"),
+    batch_size: DEFAULT_BATCH_SIZE,
+    max_nodes: 0,
+    queue_timeout: 12 * 3600,
+    result_timeout: 30,
+    image: [],
+    set: [],
+    unset: [],
+    label: {},
+    simulate: false,
+    resume: false,
+    confirm: true,
+    no_record: false,
+    track: "main",
+    ...given,
+  };
+}
+
+function findFile(folder: string): string | undefined {
+  if (existsSync(join(folder, FILE_NAME))) return join(folder, FILE_NAME);
+  const isProjectRoot = existsSync(join(folder, "package.json")) || dirname(folder) === folder;
+  return isProjectRoot ? undefined : findFile(dirname(folder));
+}
+
+function read(name: string, value: unknown, base: string): Given {
+  if (value === undefined || value === null || value === "") return {};
+  try {
+    return { [name]: READERS[name as SettingName](value, base) };
+  } catch (error) {
+    throw new Error(`${messageOf(error)}, got ${JSON.stringify(value)}`);
+  }
+}
+
+function fromFlags(flags: Record<string, unknown>, cwd: string): Given {
+  const given: Given = {};
+  for (const name of Object.keys(READERS)) {
+    try {
+      Object.assign(given, read(name, flags[name], cwd));
+    } catch (error) {
+      throw new UsageError(`--${name.replaceAll("_", "-")}: ${messageOf(error)}`);
+    }
+  }
+  return given;
+}
+
+function fromEnvironment(env: NodeJS.ProcessEnv, cwd: string, warn: (message: string) => void): Given {
+  const given: Given = {};
+  for (const name of Object.keys(READERS)) {
+    const variable = `DISAGG_${name.toUpperCase()}`;
+    try {
+      Object.assign(given, read(name, env[variable], cwd));
+    } catch (error) {
+      if (name !== "batch_size") throw new InputError(`${variable}: ${messageOf(error)}`);
+      warn(`${variable}: ${messageOf(error)}; using ${DEFAULT_BATCH_SIZE}`);
+      given.batch_size = DEFAULT_BATCH_SIZE;
+    }
+  }
+  return given;
+}
+
+function fromFile(file: string): Given {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(readTextFile(file), { lineCounter, prettyErrors: false });
+  const place = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
+  const problems = document.errors.map((error) => `${place(error.pos[0])}: ${error.message}`);
+  const given: Given = {};
+  if (problems.length === 0 && isMap(document.contents)) {
+    for (const { key, value } of document.contents.items) {
+      const name = String(key);
+      try {
+        if (!Object.hasOwn(READERS, name)) throw new Error(`unknown setting.${didYouMean(name, Object.keys(READERS))}`);
+        Object.assign(given, read(name, (value as Node | null)?.toJS(document), dirname(file)));
+      } catch (error) {
+        problems.push(`${place((key as Node).range?.[0])}: ${name}: ${messageOf(error)}`);
+      }
+    }
+  } else if (problems.length === 0 && document.toJS() !== null) {
+    problems.push(`${file}: expected lines of the form "setting: value"`);
+  }
+  if (problems.length > 0) throw new InputError(problems.join("\n"));
+  return given;
+}

@@ -1,0 +1,50 @@
+import type { Settings } from "../config/settings.ts";
+import { describePoint, isAt } from "../metrics/result.ts";
+import type { Case, LoadedCase, SchedulerName } from "../model/case.ts";
+import type { LaunchPlan } from "../model/plan.ts";
+import type { Problem } from "../model/problem.ts";
+import { planCase, rehearse } from "../plan/index.ts";
+
+export type PlannedTest<Test extends LoadedCase = LoadedCase> = Test & { scheduler: SchedulerName; plan?: LaunchPlan };
+
+export function schedulerOf(testCase: Case | undefined, { scheduler, simulate }: Settings): SchedulerName {
+  return simulate ? (scheduler ?? "local") : (testCase?.scheduler ?? scheduler ?? "slurm");
+}
+
+/** Adds the plan, and every problem that can be found without a cluster. */
+export function planTest<Test extends LoadedCase>(
+  test: Test,
+  settings: Settings,
+  supportsSegment = true,
+): PlannedTest<Test> {
+  const scheduler = schedulerOf(test.case, settings);
+  if (!test.case) return { ...test, scheduler };
+  const context = { nodeImage: settings.node_image, supportsSegment };
+  // The real job is planned for a rehearsal too: a config that could not run must not rehearse green.
+  let { plan, errors, warnings } = planCase(test.case, context);
+  if (plan) errors = [...errors, ...unmeasuredPoints(test.case, plan)];
+  const rehearsal = settings.simulate && errors.length === 0 && rehearse(test.case);
+  if (rehearsal) ({ plan, errors } = planCase(rehearsal, context));
+  return {
+    ...test,
+    scheduler,
+    plan: errors.length === 0 ? plan : undefined,
+    errors: [...test.errors, ...errors],
+    warnings: [...test.warnings, ...warnings],
+  };
+}
+
+/** A threshold at a point that the job never measures would be found out only after the GPU time is spent. */
+function unmeasuredPoints({ thresholds }: Case, { expects }: LaunchPlan): Problem[] {
+  const measured = expects.map(({ point }) => describePoint(point)).join("; ");
+  return thresholds.flatMap(({ at = {}, metric, location }) => {
+    const mayMatch = expects.some(({ point, search }) => {
+      const known = Object.fromEntries(Object.entries(at).filter(([key]) => key in point));
+      const isOtherKind = Object.keys(known).length === 0 && ("concurrency" in at ? "task" : "concurrency") in point;
+      return search || Object.keys(at).length === 0 || (isAt(point, known) && !isOtherKind);
+    });
+    if (mayMatch || expects.length === 0) return [];
+    const message = `${metric} has a limit at ${describePoint(at)}, but the job measures only: ${measured}`;
+    return [{ ...location, key: "thresholds", message }];
+  });
+}

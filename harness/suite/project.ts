@@ -1,0 +1,28 @@
+import { loadSettings, type SettingName, type Settings } from "../config/settings.ts";
+import { loadSite, type Site } from "../config/site.ts";
+import type { LoadOptions } from "../dialects/index.ts";
+import { describeProblem } from "../model/problem.ts";
+
+/** What every command starts from. */
+export interface Project {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  settings: Settings;
+  site: Site;
+}
+
+export function openProject(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  flags: Partial<Record<SettingName, unknown>>,
+  warn: (message: string) => void,
+): Project {
+  const settings = loadSettings(cwd, env, flags, warn);
+  const { site, warnings } = loadSite(cwd, env);
+  for (const warning of warnings) warn(describeProblem(warning));
+  return { cwd, env, settings, site };
+}
+
+export function loadOptionsOf({ site, env, settings }: Project): LoadOptions {
+  return { site, env, images: settings.image, set: settings.set, unset: settings.unset };
+}

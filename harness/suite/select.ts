@@ -1,0 +1,166 @@
+import { relative, resolve } from "node:path";
+import picomatch from "picomatch";
+import type { Settings } from "../config/settings.ts";
+import { type LoadOptions, loadCases } from "../dialects/index.ts";
+import type { LoadedCase } from "../model/case.ts";
+import type { Location } from "../model/problem.ts";
+import { didYouMean } from "../support/nearest.ts";
+import { readTextFile } from "../support/text-file.ts";
+import { type ConfigFile, cleanId, discover } from "./discover.ts";
+import { findTestList, type ListEntry, readTestList } from "./test-list.ts";
+
+export interface SelectedTest extends LoadedCase {
+  skip?: { reason: string; location: Location };
+}
+
+export interface Selection {
+  tests: SelectedTest[];
+  /** How many tests that were asked for will not run, by the reason. */
+  leftOut: Record<string, number>;
+  list?: string;
+}
+
+/** The tests of the list in its order, or without a list every config. */
+export function selectTests(settings: Settings, options: LoadOptions, cwd: string): Selection {
+  const list = settings.testlist && findTestList(settings.testlist, cwd, settings.root);
+  const entries = list ? readTestList(list) : undefined;
+  const library = new Library(settings, options);
+  const selection = entries ? { ...fromList(entries, library), list } : { tests: library.all(), leftOut: {} };
+  return narrow(selection, settings);
+}
+
+export function narrow(selection: Selection, { gpu_type, simulate }: Settings): Selection {
+  const leftOut = { ...selection.leftOut };
+  const tests = selection.tests.filter((test) => {
+    let reason: string | undefined;
+    if (gpu_type && test.gpuType && test.gpuType !== gpu_type) reason = `not for ${gpu_type}`;
+    else if (simulate && test.case && test.case.job.kind !== "serving") reason = "no servers to simulate";
+    if (reason) leftOut[reason] = (leftOut[reason] ?? 0) + 1;
+    return reason === undefined;
+  });
+  return { ...selection, tests, leftOut };
+}
+
+export function describeSelection({ tests, leftOut, list }: Selection, root: string): string {
+  const left = Object.values(leftOut).reduce((sum, count) => sum + count, 0);
+  const reasons = Object.entries(leftOut).map(([reason, count]) => `${count} ${reason}`);
+  const counts = `${tests.length + left} requested, ${tests.length} selected, ${left} left out`;
+  return `${list ? `${relative(root, list)}: ` : ""}${counts}${left > 0 ? ` (${reasons.join(", ")})` : ""}`;
+}
+
+function fromList(entries: ListEntry[], library: Library): Omit<Selection, "list"> {
+  const chosen = new Map<string, SelectedTest>();
+  const excluded = new Set<string>();
+  for (const entry of entries) {
+    const matches = library.matching(entry.pattern);
+    if (matches.length === 0) {
+      const test = unmatched(entry, library);
+      chosen.set(test.id, test);
+    }
+    for (const match of matches) {
+      const test = chosen.get(match.id) ?? match;
+      const skip = entry.skip === undefined ? undefined : { reason: entry.skip, location: entry.location };
+      if (entry.excludes) excluded.add(match.id);
+      else chosen.set(match.id, skip ? { ...test, skip } : test);
+    }
+  }
+  const tests = [...chosen.values()].filter((test) => !excluded.has(test.id));
+  return { tests, leftOut: tests.length < chosen.size ? { excluded: chosen.size - tests.length } : {} };
+}
+
+function unmatched({ pattern, excludes, location }: ListEntry, library: Library): SelectedTest {
+  const id = `${excludes ? "!" : ""}${pattern}`;
+  const message = `${id} matches no test.${didYouMean(pattern, library.namesLike(pattern))}`;
+  return { id, file: location.file, name: id, tags: [], errors: [{ ...location, message }], warnings: [] };
+}
+
+/** The configs folder, of which a file is loaded only when an entry may mean it. */
+class Library {
+  readonly #settings: Settings;
+  readonly #options: LoadOptions;
+  readonly #files = new Map<string, ConfigFile[]>();
+  readonly #loaded = new Map<string, LoadedCase[]>();
+
+  constructor(settings: Settings, options: LoadOptions) {
+    this.#settings = settings;
+    this.#options = options;
+    for (const file of discover(settings.configs, settings.configs)) {
+      this.#files.set(file.id, [...(this.#files.get(file.id) ?? []), file]);
+    }
+  }
+
+  all(): LoadedCase[] {
+    return [...this.#files.keys()].flatMap((id) => this.#load(id));
+  }
+
+  matching(written: string): LoadedCase[] {
+    const tag = written.match(/^tag:\s*(.+)$/)?.[1];
+    if (tag) return this.all().filter((test) => test.tags.includes(tag) || mayHideTag(test, tag));
+
+    const pattern = this.#asId(written);
+    const [, filePattern = "", variantPattern] = pattern.match(/^([^:]*)(?::(.*))?$/s) ?? [];
+    if (this.#files.has(filePattern)) return this.#variants(filePattern, variantPattern);
+    if (!/[*?{]/.test(pattern)) {
+      const inFolder = [...this.#files.keys()].filter((id) => id.startsWith(`${pattern.replace(/\/$/, "")}/`));
+      return inFolder.flatMap((id) => this.#load(id));
+    }
+    // `*` crosses `/` and `:` alike: an ID is a name, not a path.
+    const isMatch = picomatch(pattern, { bash: true, dot: true });
+    const fixedStart = filePattern.replace(/[*?{].*$/s, "");
+    return [...this.#files.keys()]
+      .filter((id) => id.startsWith(fixedStart))
+      .flatMap((id) => this.#load(id).filter((test) => isMatch(id) || isMatch(test.id)));
+  }
+
+  namesLike(pattern: string): string[] {
+    if (pattern.startsWith("tag:")) return this.all().flatMap((test) => test.tags.map((tag) => `tag:${tag}`));
+    return [...this.#files.keys(), ...[...this.#loaded.values()].flat().map((test) => test.id)];
+  }
+
+  /** People also paste paths. */
+  #asId(written: string): string {
+    const slashed = written.replaceAll("\\", "/");
+    const under = relative(this.#settings.configs, resolve(this.#settings.root, slashed));
+    const isPath = under !== "" && !under.startsWith("..") && !this.#files.has(cleanId(slashed));
+    return cleanId(isPath ? under : slashed.replace(/^\.\//, ""));
+  }
+
+  #variants(fileId: string, variant: string | undefined): LoadedCase[] {
+    const tests = this.#load(fileId);
+    if (variant === undefined) return tests;
+    const isMatch = picomatch(variant || "\0", { bash: true });
+    const named = tests.filter((test) => {
+      const own = test.id.slice(fileId.length + 1);
+      // A file that could not be expanded stands for all its variants.
+      return own === variant || isMatch(own) || (own === "" && test.errors.length > 0);
+    });
+    if (named.length > 0) return named;
+    // srtctl's selectors: `base`, or a zip group by its key.
+    const selected = loadCases(`${this.#files.get(fileId)?.[0]?.path}:${variant}`, fileId, this.#options);
+    return selected.filter((test) => test.id !== fileId);
+  }
+
+  #load(id: string): LoadedCase[] {
+    const [file, twin] = this.#files.get(id) ?? [];
+    if (!file) return [];
+    const clash = { file: file.path, message: `has the same ID as ${twin?.path}; rename one of them` };
+    const tests =
+      this.#loaded.get(id) ??
+      (twin
+        ? [{ id, file: file.path, name: id, tags: [], errors: [clash], warnings: [] }]
+        : loadCases(file.path, id, this.#options));
+    this.#loaded.set(id, tests);
+    return tests;
+  }
+}
+
+/** A broken file's tags are unknown, and dropping it in silence would be a false green. */
+function mayHideTag(test: LoadedCase, tag: string): boolean {
+  if (test.errors.length === 0 || test.tags.length > 0) return false;
+  try {
+    const text = readTextFile(test.file);
+    return text.includes(tag) || /^extends\b/m.test(text);
+  } catch {
+    return true;
+  }
+}
