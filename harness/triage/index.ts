@@ -1,32 +1,50 @@
 import type { Cause } from "../model/verdict.ts";
+import { hintFor, messageFor } from "./classes.ts";
+import { logsAt } from "./logs.ts";
+import type { Rules } from "./rule.ts";
+import { CLUSTER_RULES } from "./rules/cluster.ts";
+import { ENGINE_RULES } from "./rules/engine.ts";
+import { GPU_RULES } from "./rules/gpu.ts";
+import { HARMLESS } from "./rules/harmless.ts";
+import { NETWORK_RULES } from "./rules/network.ts";
+import { type Finding, logScanner, rankOf } from "./scan-log.ts";
+import { readSiteRules } from "./site-rules.ts";
 
-export interface Rule {
-  class: string;
-  pattern: string;
-  hint?: string;
-  fatal?: boolean;
+export { CLASS_NAMES, hintFor } from "./classes.ts";
+export type { Rule, Rules } from "./rule.ts";
+export { STOP_MARKER } from "./scan-log.ts";
+
+/** A process reports these when the trouble is another's. */
+const SECOND_HAND = ["collective", "kv_transfer", "discovery"];
+
+/** The built-in rules, after those of a site's YAML file. */
+export function loadRules(siteFile?: string): Rules {
+  const site = siteFile === undefined ? { rules: [], harmless: [] } : readSiteRules(siteFile);
+  return {
+    rules: [...site.rules, ...CLUSTER_RULES, ...GPU_RULES, ...NETWORK_RULES, ...ENGINE_RULES],
+    harmless: [...site.harmless, ...HARMLESS],
+  };
 }
 
-export interface Rules {
-  rules: Rule[];
-  harmless: string[];
+/** The root cause in a job's logs. Paths are files or folders, the likelier culprits first; missing ones are skipped. */
+export async function triage(paths: string[], rules: Rules): Promise<Cause> {
+  const scan = logScanner(rules);
+  let best: Finding | undefined;
+  for (const file of await logsAt(paths)) {
+    const finding = await scan(file);
+    if (finding && (!best || rankAcrossLogs(finding) < rankAcrossLogs(best))) best = finding;
+  }
+  if (!best) return { class: "none", message: "The logs show nothing wrong" };
+  const { rule, evidence } = best;
+  return { class: rule.class, message: messageFor(rule.class), evidence, hint: rule.hint ?? hintFor(rule.class) };
 }
 
-/** The job script writes this line into a server's log before it stops the server. */
-export const STOP_MARKER = "[disagg] stopping servers";
-
-export function loadRules(_siteFile?: string): Rules {
-  return { rules: [], harmless: [] };
+/** For `grep -aE`: a job ends on a line of a server's log that matches a fatal pattern and no harmless one. */
+export function watchPatterns({ rules, harmless }: Rules): { fatal: string[]; harmless: string[] } {
+  return { fatal: rules.filter((rule) => rule.fatal).map((rule) => rule.pattern), harmless };
 }
 
-export async function triage(_paths: string[], _rules: Rules): Promise<Cause> {
-  return { class: "none", message: "Nothing is wrong in the logs" };
-}
-
-export function hintFor(_className: string): string | undefined {
-  return undefined;
-}
-
-export function watchPatterns(rules: Rules): { fatal: string[]; harmless: string[] } {
-  return { fatal: rules.rules.filter((rule) => rule.fatal).map((rule) => rule.pattern), harmless: rules.harmless };
+/** Nodes' clocks differ and many lines have no time, so logs cannot be merged in order. */
+function rankAcrossLogs({ rule }: Finding): number {
+  return rankOf(rule.weight) + (SECOND_HAND.includes(rule.class) ? 0.5 : 0);
 }

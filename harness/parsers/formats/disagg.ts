@@ -11,7 +11,8 @@ export const disaggEval: JsonFormat = {
   read({ format, task, accuracy, accuracy_stderr, samples, completed, failed }) {
     if (format !== "disagg-eval") return undefined;
     const metrics = measured({ accuracy, accuracy_stderr, samples, completed, failed });
-    demand("the evaluator's result", metrics, { accuracy: "accuracy", samples: "samples" });
+    // With no answer there is no score, and the counts say why.
+    if (completed !== 0) demand("the evaluator's result", metrics, { accuracy: "accuracy", samples: "samples" });
     const point: Point = typeof task === "string" ? { task } : {};
     return { format, results: [{ point, metrics }] };
   },

@@ -1,0 +1,81 @@
+import { messageOf } from "../support/errors.ts";
+
+/** One token of an expression: an escape, a bracket expression, a repetition, or any other character. */
+const TOKEN = /\\.?|\[\^?[^\]]*\]|\{\d+(?:,\d*)?\}|./gs;
+const SPECIAL = "\\.[]{}()*+?|^$";
+const INSTEAD: Record<string, string> = { "\\d": "[0-9]", "\\w": "[A-Za-z0-9_]", "\\s": "a space", "\\S": "[^ ]" };
+
+const isRepetition = (token: string): boolean => /^[*+?]$|^\{\d/.test(token);
+
+/** Why a pattern would not mean the same to JavaScript and to `grep -E`, which both run it. */
+export function portabilityProblem(pattern: string): string | undefined {
+  if (/[^ -~]/.test(pattern)) return "use printable ASCII only: grep matches bytes, so write .* for anything else";
+  const tokens = pattern.match(TOKEN) ?? [];
+  for (const [at, token] of tokens.entries()) {
+    const problem = tokenProblem(token, tokens[at - 1] ?? "(", tokens[at + 1] ?? ")");
+    if (problem) return problem;
+  }
+  try {
+    const expression = new RegExp(pattern);
+    return expression.test("") && expression.test("x") ? "it matches every line" : undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function tokenProblem(token: string, before: string, after: string): string | undefined {
+  if (token.length === 2 && token.startsWith("\\") && !SPECIAL.includes(token.charAt(1))) {
+    const instead = INSTEAD[token] ?? (/\w/.test(token) ? undefined : token.charAt(1));
+    return `${token} is not part of POSIX extended expressions${instead ? `: write ${instead}` : ""}`;
+  }
+  if (token.startsWith("[")) {
+    if (token.includes("\\")) return "a backslash between brackets is an escape to JavaScript and a character to grep";
+    if (/^\[\^?\]$/.test(token)) return "write \\] outside the brackets: JavaScript ends them at the first ]";
+    if (/.\[[:.=]|^\[\^?:.*:\]$/.test(token))
+      return "JavaScript has no classes like [[:digit:]]: write a range, as in [0-9]";
+    if (/[^[^]-.-[^\]]/.test(token)) return "put a literal - last between the brackets";
+  }
+  if (token === "{") return "write \\{ for a brace, and {0,n} for a repetition";
+  if (token === "?" && before === "(") return "grep has no (?...) groups, flags or look-arounds";
+  if (isRepetition(token)) {
+    if (isRepetition(before)) return `${before}${token} is not part of POSIX extended expressions`;
+    if (/^[(|^$]$/.test(before)) return `${token} has nothing to repeat`;
+    if (token.match(/\d+/g)?.some((count) => Number(count) > 255)) return "POSIX allows at most 255 repetitions";
+  }
+  if ((token === "|" && (before === "(" || after === ")" || after === "|")) || (token === "(" && after === ")")) {
+    return "an empty alternative is undefined in POSIX: write (...)? for an optional part";
+  }
+  return undefined;
+}
+
+/** Texts, at least one of which is in every line that the pattern matches. Undefined if there are none. */
+export function requiredTexts(pattern: string): string[] | undefined {
+  return alternatives((pattern.match(TOKEN) ?? []).reverse());
+}
+
+/** Takes tokens from the end of `rest`, up to the end of the group. */
+function alternatives(rest: string[]): string[] | undefined {
+  const branches = [sequence(rest)];
+  while (rest.pop() === "|") branches.push(sequence(rest));
+  return branches.every((texts) => texts !== undefined) ? branches.flat() : undefined;
+}
+
+function sequence(rest: string[]): string[] | undefined {
+  const candidates: string[][] = [];
+  let run = "";
+  while (rest.length > 0 && rest.at(-1) !== "|" && rest.at(-1) !== ")") {
+    const token = rest.pop() as string;
+    const group = token === "(" ? alternatives(rest) : undefined;
+    const isRepeated = isRepetition(rest.at(-1) ?? "");
+    const isLiteral = token.startsWith("\\") || (token.length === 1 && !SPECIAL.includes(token));
+    if (isLiteral && !isRepeated) run += token.at(-1);
+    else {
+      candidates.push([run]);
+      if (group && !isRepeated) candidates.push(group);
+      run = "";
+    }
+  }
+  const shortest = (texts: string[]): number => Math.min(...texts.map((text) => text.length));
+  const best = [...candidates, [run]].reduce((a, b) => (shortest(b) > shortest(a) ? b : a));
+  return shortest(best) > 0 ? best : undefined;
+}
