@@ -1,7 +1,6 @@
-import { metricInfo } from "../metrics/table.ts";
 import { joinText, type Text, text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
-import { messageOf } from "../support/errors.ts";
+import { patternProblem } from "../parsers/index.ts";
 import type { WorkloadContext } from "./context.ts";
 import type { Draft } from "./draft.ts";
 
@@ -15,8 +14,8 @@ export function planCustom(bench: Workload<"custom">, draft: Draft): void {
       );
     }
   }
-  for (const [index, { regex, metrics }] of patterns.entries()) {
-    const fault = patternFault(regex, Object.keys(metrics ?? {}));
+  for (const [index, pattern] of patterns.entries()) {
+    const fault = patternProblem(pattern);
     if (fault) draft.error(`patterns.${index}`, fault);
   }
   // An image sets itself up in its profile; on a host, the profile would replace the submitter's PATH.
@@ -47,18 +46,4 @@ function workerVariables({ workers }: WorkloadContext): Record<string, Text> {
   const leaders = workers.map(({ host, port }) => text`http://${host}:${port}/metrics`);
   if (leaders.length > 0) variables.AIPERF_SERVER_METRICS_URLS = joinText(leaders, ",");
   return variables;
-}
-
-function patternFault(regex: string, mapped: string[]): string | undefined {
-  let groups: string[];
-  try {
-    // The empty alternative always matches, and a match lists every named group.
-    groups = Object.keys(new RegExp(`${new RegExp(regex).source}|`).exec("")?.groups ?? {});
-  } catch (error) {
-    return `${messageOf(error)}${regex.includes("(?P<") ? ". Write a named group as (?<name>…)" : ""}`;
-  }
-  const missing = mapped.find((group) => !groups.includes(group));
-  if (missing) return `metrics names the group ${missing}, which the expression does not have`;
-  if (mapped.length > 0 || groups.some((group) => metricInfo(group))) return undefined;
-  return "measures nothing: name a group after a metric, as in (?<output_throughput>[0-9.]+), or map one in metrics";
 }

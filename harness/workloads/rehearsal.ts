@@ -8,6 +8,7 @@ import {
 import type { Draft } from "./draft.ts";
 import { planBuiltInEvaluation } from "./gsm8k.ts";
 import { planSaBench } from "./sa-bench.ts";
+import { sglangTask } from "./sglang.ts";
 
 const MOST = { requests: 32, isl: 128, osl: 16, questions: 40 };
 const DEFAULT_CONCURRENCY = 8;
@@ -45,5 +46,5 @@ function isEvaluation(workload: Workload): workload is Evaluation {
 
 function taskOf(evaluation: Evaluation): string {
   if (evaluation.type === "aime") return evaluation.aime_dataset;
-  return evaluation.type === "lm-eval" ? (evaluation.tasks[0] ?? "gsm8k") : evaluation.type;
+  return evaluation.type === "lm-eval" ? (evaluation.tasks[0] ?? "gsm8k") : sglangTask(evaluation.type);
 }

@@ -6,8 +6,9 @@ import { type Flags, flagWords } from "./flags.ts";
 type SglangEvaluation = Workload<"gsm8k" | "mmlu" | "gpqa" | "longbenchv2">;
 
 const GSM8K_MAX_TOKENS = 16384;
-/** After this the evaluator scores the question as wrong and carries on, which would pass for a fall in accuracy. */
+// After either line the evaluator scores the question as wrong and carries on, which would pass for a low accuracy.
 const GAVE_UP = "All retry attempts exhausted for request";
+const REFUSED = "Bad Request Error";
 /** These evaluations have their data's URL built in, and read it with pandas. */
 const WITH_LOCAL_CSV = [
   "import pandas, runpy, sys",
@@ -54,6 +55,7 @@ export function planSglangBench(bench: Workload<"sglang-bench">, draft: Draft): 
 export function planSglangEvaluation(evaluation: SglangEvaluation, draft: Draft): void {
   warnWithoutSglang(evaluation, draft);
   const { type, dataset_path } = evaluation;
+  const task = sglangTask(type);
   const program: Text[] =
     dataset_path !== undefined && (type === "mmlu" || type === "gpqa")
       ? ["python3", "-c", WITH_LOCAL_CSV, dataset_path]
@@ -61,7 +63,7 @@ export function planSglangEvaluation(evaluation: SglangEvaluation, draft: Draft)
   const flags = flagWords({
     "base-url": draft.url,
     model: draft.context.servedName,
-    "eval-name": type === "longbenchv2" ? "longbench_v2" : type,
+    "eval-name": task,
     "num-examples": evaluation.num_examples,
     "max-tokens": evaluation.max_tokens ?? GSM8K_MAX_TOKENS,
     "num-threads": evaluation.num_threads,
@@ -70,8 +72,14 @@ export function planSglangEvaluation(evaluation: SglangEvaluation, draft: Draft)
     "top-k": evaluation.top_k,
     ...ownFlags(evaluation),
   });
-  const step = draft.tool("", [...program, ...flags], { env: { OPENAI_API_KEY: "EMPTY" }, fatalPatterns: [GAVE_UP] });
-  draft.expect({ label: type, step, files: [draft.log], point: { task: type } });
+  // LongBench's prompts are expected to outgrow the context now and then.
+  const fatalPatterns = type === "longbenchv2" ? [GAVE_UP] : [GAVE_UP, REFUSED];
+  const step = draft.tool("", [...program, ...flags], { env: { OPENAI_API_KEY: "EMPTY" }, fatalPatterns });
+  draft.expect({ label: type, step, files: [draft.log], point: { task } });
+}
+
+export function sglangTask(type: SglangEvaluation["type"]): string {
+  return type === "longbenchv2" ? "longbench_v2" : type;
 }
 
 function ownFlags(evaluation: SglangEvaluation): Flags {
