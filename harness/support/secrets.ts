@@ -5,6 +5,7 @@ const TOKEN = /(^|_)(AUTH|ACCESS|API)?TOKEN(_\d+)?$|^(HF|GH|GITHUB)_TOKEN_/;
 const TEXT_TOKEN = /(^|_)(PER|MAX|MIN|NUM|FIRST|NEXT|LAST|EOS|BOS|PAD|STOP|DISABLE|ENABLE)_/;
 /** Says where a credential is kept. */
 const POINTER = /_(PATH|FILE|DIR|ENV)$/;
+const URL_WITH_PASSWORD = /^[\w+]+:\/\/[^\s/:@]+:[^\s/@]+@\S+$/;
 
 /** Whether a variable or key with this name holds a credential: `HF_TOKEN` does, `MAX_TOKENS_PER_RANK` does not. */
 export function isSecretName(name: string): boolean {
@@ -15,7 +16,9 @@ export function isSecretName(name: string): boolean {
 
 /** A switch such as `SKIP_PASSWORD_CHECK: 1` hides nothing; a URL with a password in it does, whatever its name. */
 export function isSecret(name: string, value: string): boolean {
-  if (/\w:\/\/[^\s/:@]+:[^\s/@]+@/.test(value) && !/\s/.test(value)) return true;
+  if (URL_WITH_PASSWORD.test(value)) return true;
+  // What a stored config leaves in place of such a URL.
+  if (value === `$${name}`) return true;
   return isSecretName(name) && !/^(|0|1|true|false|yes|no|on|off)$/i.test(value);
 }
 

@@ -1,0 +1,35 @@
+import type { Problem } from "../model/problem.ts";
+
+export type Locate = (key: string) => Omit<Problem, "message">;
+
+/** The problems of one variant. Keys are given in the newest spelling, and reported in the user's. */
+export class Findings {
+  readonly errors: Problem[] = [];
+  readonly warnings: Problem[] = [];
+  readonly locate: Locate;
+  readonly #refused: string[];
+
+  /** A key in `refused` was already reported, so nothing more is said of it or of what it holds. */
+  constructor(locate: Locate, refused: string[]) {
+    this.locate = locate;
+    this.#refused = refused;
+  }
+
+  error(key: string, message: string): void {
+    if (!this.wasRefused(key)) this.errors.push(this.#problem(key, message));
+  }
+
+  warn(key: string, message: string): void {
+    if (!this.wasRefused(key)) this.warnings.push(this.#problem(key, message));
+  }
+
+  wasRefused(key: string): boolean {
+    if (this.#refused.length === 0) return false;
+    const spelt = `${this.locate(key).key?.replace(/ \(from --set\)$/, "")}.`.replaceAll("[", ".[");
+    return this.#refused.some((each) => spelt.startsWith(`${each}.`.replaceAll("[", ".[")));
+  }
+
+  #problem(key: string, message: string): Problem {
+    return { ...this.locate(key), message };
+  }
+}

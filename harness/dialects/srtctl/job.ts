@@ -1,0 +1,142 @@
+import { isAbsolute } from "node:path";
+import { readTimeLimit } from "../../config/time-limit.ts";
+import { type Mapping, treeAt } from "../../config/tree.ts";
+import type { Identity, Job, JobBase, Model, MountRequest, SlurmRequest } from "../../model/job.ts";
+import { checkEngineKeys } from "./engine.ts";
+import type { Reading } from "./reading.ts";
+import { checkServices, readServices } from "./services.ts";
+import { readServing } from "./serving.ts";
+import { slurmOptions } from "./slurm-options.ts";
+import { readTelemetry } from "./telemetry.ts";
+import { readWorkloads } from "./workloads.ts";
+
+const SERVING_SECTIONS = ["frontend", "dynamo", "health_check", "profiling", "infra"];
+
+export function readJob(reading: Reading, tree: Mapping): Job {
+  const { recipe, site, findings } = reading;
+  checkEngineKeys(reading);
+  checkServices(reading);
+  const siteGpus = reading.isSchema2 || !reading.isSrtctlEngine ? site.gpus_per_node : undefined;
+  const script = recipe.setup_script && reading.expand("setup_script", recipe.setup_script);
+  const image = readImage(reading);
+  const model = readModel(reading);
+  const base: JobBase = {
+    gpuType: gpuTypeOf(reading),
+    gpusPerNode: recipe.resources?.gpus_per_node ?? siteGpus ?? 4,
+    slurm: readSlurm(reading, tree),
+    networkInterface: site.network_interface || undefined,
+    srtctlRoot: site.srtctl_root,
+    image,
+    mounts: readMounts(reading),
+    env: reading.env("environment", recipe.environment),
+    shellPreamble: site.default_bash_preamble,
+    setupScript: script,
+    workloads: readWorkloads(reading),
+    services: readServices(reading),
+    telemetry: readTelemetry(reading),
+    identity: readIdentity(reading),
+  };
+
+  let job: Job;
+  if (reading.engine.type === "none") {
+    if (recipe.roles) findings.error("roles", "the engine `none` has no workers. Ask for nodes with resources.nodes");
+    reading.ignore("", recipe, SERVING_SECTIONS, "the engine `none` starts no server");
+    reading.ignore("benchmark", recipe.benchmark, ["placement"], "the engine `none` starts no server");
+    reading.ignore("resources", recipe.resources, ["spread_workers", "het_jobs"], "the engine `none` has no workers");
+    job = { ...base, kind: "ranks", nodes: recipe.resources?.nodes ?? 1, model };
+  } else {
+    if (recipe.resources?.nodes)
+      findings.error("resources.nodes", "is for the engine `none`. Give each role its nodes");
+    job = { ...base, kind: "serving", model, ...readServing(reading) };
+  }
+  reading.images.check(findings);
+  return { ...job, identity: { ...job.identity, enforce: !reading.images.replaced } };
+}
+
+export function gpuTypeOf({ recipe, site }: Reading): string | undefined {
+  return (recipe.resources?.gpu_type ?? site.default_gpu_type)?.trim().toLowerCase();
+}
+
+/** After its alias, and before `$VARIABLES`. */
+export function modelPathOf({ recipe, site }: Reading): string | undefined {
+  const path = recipe.model?.path;
+  return path !== undefined && Object.hasOwn(site.model_paths ?? {}, path) ? site.model_paths?.[path] : path;
+}
+
+function readModel(reading: Reading): Model | undefined {
+  const written = modelPathOf(reading);
+  const stage = reading.recipe.model?.stage_dir;
+  if (written === undefined) {
+    if (reading.isSrtctlEngine) reading.findings.error("model.path", "is required: a folder, an alias or hf:org/name");
+    reading.ignore("model", reading.recipe.model, ["stage_dir"], "there is no model.path");
+    return undefined;
+  }
+  const path = reading.expand("model.path", written);
+  if (path.startsWith("hf:")) {
+    reading.ignore("model", reading.recipe.model, ["stage_dir"], "a model from the hub is not staged");
+    return { source: "hub", path: path.slice("hf:".length) };
+  }
+  const stageDir = stage && reading.expand("model.stage_dir", stage);
+  if (stageDir && !isAbsolute(stageDir)) reading.findings.error("model.stage_dir", "expected an absolute path");
+  return { source: "folder", path: reading.hostPath("model.path", written), stageDir };
+}
+
+function readImage(reading: Reading): string | undefined {
+  const { recipe, images, findings, engine } = reading;
+  const needsImage = reading.isSrtctlEngine && engine.type !== "mocker";
+  const written = recipe.model?.container ?? (needsImage ? images.forModel : "none");
+  if (written === undefined) {
+    const roles = Object.values(recipe.roles ?? {});
+    const first = roles.every(({ container }) => container) ? roles[0]?.container : undefined;
+    if (!first) findings.error("model.container", "is required: an image, an alias, or `none` to run on the host");
+    return reading.image("model.container", first);
+  }
+  if (written.toLowerCase() === "none") {
+    if (images.forModel !== undefined)
+      findings.warn("model.container", "--image has no effect: this test has no container");
+    return undefined;
+  }
+  images.useForModel(written);
+  return reading.image("model.container", written);
+}
+
+function readSlurm({ recipe, site, variables, findings }: Reading, tree: Mapping): SlurmRequest {
+  const { account, partition, time_limit } = recipe.slurm ?? {};
+  const limit = readTimeLimit(
+    time_limit ?? site.default_time_limit ?? "01:00:00",
+    treeAt(tree, ["slurm", "time_limit"]),
+  );
+  if (typeof limit !== "number") findings.error("slurm.time_limit", limit.message);
+  return {
+    account: account ?? site.default_account ?? (variables.SLURM_ACCOUNT || undefined),
+    partition: partition ?? site.default_partition ?? (variables.SLURM_PARTITION || undefined),
+    timeLimitSeconds: typeof limit === "number" ? limit : 0,
+    directives: { ...slurmOptions(site.default_sbatch_directives), ...slurmOptions(recipe.sbatch_directives) },
+    srunOptions: slurmOptions(recipe.srun_options),
+    useGpusPerNode: site.use_gpus_per_node_directive ?? true,
+    useSegment: site.use_segment_sbatch_directive ?? true,
+    useExclusive: site.use_exclusive_sbatch_directive ?? false,
+  };
+}
+
+function readMounts(reading: Reading): MountRequest[] {
+  const { recipe, site, variables } = reading;
+  const mount = (key: string, source: string, target: string) => ({ source: reading.hostPath(key, source), target });
+  const workspace = variables.INFMAX_WORKSPACE;
+  return [
+    ...Object.entries(site.default_mounts ?? {}).map(([source, target]) => mount("default_mounts", source, target)),
+    ...(recipe.extra_mount ?? []).map((text, index) => {
+      const colon = text.indexOf(":");
+      return mount(`extra_mount[${index}]`, text.slice(0, colon), text.slice(colon + 1));
+    }),
+    ...(workspace ? [{ source: workspace, target: "/infmax-workspace" }] : []),
+    ...Object.entries(recipe.container_mounts ?? {}).map(([source, target]) =>
+      mount("container_mounts", source, reading.expand("container_mounts", target)),
+    ),
+  ];
+}
+
+function readIdentity({ recipe }: Reading): Identity {
+  const { model, container, frameworks = {} } = recipe.identity ?? {};
+  return { modelRepo: model?.repo, modelRevision: model?.revision, image: container?.image, frameworks, enforce: true };
+}
