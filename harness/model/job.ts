@@ -91,6 +91,8 @@ export interface Service {
   critical: boolean;
   /** Give it the addresses of etcd and NATS. */
   inheritDiscoveryEnv: boolean;
+  /** Give it the address of the Mooncake master. */
+  mooncakeStore?: boolean;
   readiness?: Readiness;
   /** Sampled during the benchmark. */
   metrics?: { port: number; path: string };

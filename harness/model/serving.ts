@@ -51,12 +51,13 @@ export interface SglangEngine {
 export interface TrtllmEngine {
   type: "trtllm";
   servedModelName?: string;
-  publishEventsAndMetrics: boolean;
+  /** Follows `tracing.detailed` if absent. */
+  publishEventsAndMetrics?: boolean;
   /** `--publish-metrics` under Dynamo, unless `publishEventsAndMetrics`. */
   publishMetrics: boolean;
   /** Where the config is silent, turn iteration statistics off, and request metrics on under trtllm-serve. */
   statisticsDefaults: boolean;
-  /** Give workers `MASTER_ADDR` and `MASTER_PORT`, and let a worker that spans nodes take part of one. */
+  /** Give every worker `MASTER_ADDR` and `MASTER_PORT`, and not only those that take part of a further node. */
   packAcrossNodes: boolean;
   /** Workers led by one node start this many at a time; 0 starts all at once. */
   sequentialNodeStart: number;
@@ -86,6 +87,8 @@ export interface SimulatorEngine {
   type: "simulator";
   /** Flags for every worker, beneath each role's `args`. */
   settings: ConfigMap;
+  /** In a rehearsal: the engine whose placement rules hold. */
+  standsInFor?: Engine;
 }
 
 export interface PlacementRules {
@@ -139,7 +142,7 @@ export interface Dynamo {
 
 export type DynamoSource =
   | { kind: "release"; version: string }
-  /** A version whose wheels are staged in srtctl's `configs`, or the absolute path of a folder of wheels. */
+  /** A version, sought first in srtctl's `wheelhouse/dynamo`, or the absolute path of a folder of wheels. */
   | { kind: "wheel"; wheel: string }
   /** No `revision` is the top of the tree. `repository` is a URL or the absolute path of a clone; upstream's if absent. */
   | { kind: "source"; revision?: string; repository?: string; cargoPatches: string[] };
