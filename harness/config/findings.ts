@@ -1,5 +1,6 @@
 import type { Problem } from "../model/problem.ts";
 
+/** A key that was set by a flag has no line. */
 export type Locate = (key: string) => Omit<Problem, "message">;
 
 /** The problems of one variant. Keys are given in the newest spelling, and reported in the user's. */
@@ -25,11 +26,12 @@ export class Findings {
 
   wasRefused(key: string): boolean {
     if (this.#refused.length === 0) return false;
-    const spelt = `${this.locate(key).key?.replace(/ \(from --set\)$/, "")}.`.replaceAll("[", ".[");
+    const spelt = `${this.locate(key).key}.`.replaceAll("[", ".[");
     return this.#refused.some((each) => spelt.startsWith(`${each}.`.replaceAll("[", ".[")));
   }
 
   #problem(key: string, message: string): Problem {
-    return { ...this.locate(key), message };
+    const place = this.locate(key);
+    return { ...place, message: place.line === undefined ? `${message} (from --set)` : message };
   }
 }

@@ -9,7 +9,7 @@ export function readDynamo(reading: Reading, frontend: FrontendType): Dynamo {
     const why = frontend === "dynamo" ? "dynamo.install is off" : "only the dynamo frontend installs Dynamo";
     reading.ignore("dynamo.source", dynamo.source, Object.keys(dynamo.source ?? {}), why);
     reading.ignore("dynamo", dynamo, ["top_of_tree"], why);
-  } else if (reading.images.replaced) {
+  } else if (reading.images.isReplaced(reading.recipe.model?.container ?? reading.images.forModel ?? "")) {
     const what = source.kind === "release" ? `Dynamo ${source.version}` : "Dynamo";
     const message = `${what} will be installed over the one in --image. To test the image's, add --set dynamo.install=false`;
     reading.findings.warn("dynamo.install", message);

@@ -70,7 +70,7 @@ export function respell(recipe: Recipe, tree: Mapping): Problem[] {
 }
 
 /** A key of schema 2 as this file spells it, or would. */
-export function spell(tree: Mapping, key: string): Path {
+function spell(tree: Mapping, key: string): Path {
   const path: (string | number)[] = [];
   for (const step of parsePath(key) ?? [key]) {
     path.push(treeAt(tree, path)?.kind === "list" && /^\d+$/.test(String(step)) ? Number(step) : step);
@@ -90,6 +90,5 @@ export function spell(tree: Mapping, key: string): Path {
 export function locate(tree: Mapping, key: string): Omit<Problem, "message"> {
   const path = spell(tree, key);
   const origin = originAt(tree, path);
-  if ("flag" in origin) return { file: origin.file, key: `${formatPath(path)} (from --set)` };
-  return { ...origin, key: formatPath(path) };
+  return { ...("flag" in origin ? { file: origin.file } : origin), key: formatPath(path) };
 }

@@ -94,7 +94,8 @@ function pointsOf(variant: Variant, sweep: Sweep, setsBenchmark: boolean, warnin
     const values = valuesAt(sweep, index);
     let tree = fill(variant.tree, values, used) as Mapping;
     for (const [key, value] of values) {
-      if (!setsBenchmark || !Object.hasOwn(benchmark.properties, key)) continue;
+      const setByFlag = "flag" in (treeAt(tree, ["benchmark", key])?.origin ?? {});
+      if (!setsBenchmark || !Object.hasOwn(benchmark.properties, key) || setByFlag) continue;
       tree = applyEdit(tree, { path: ["benchmark", key], value });
       used.add(key);
     }
