@@ -1,6 +1,6 @@
 import type { Expectation } from "../model/plan.ts";
 import type { Workload } from "../model/workload.ts";
-import { type Draft, inOutput } from "./draft.ts";
+import { type Draft, inOutput, tagged } from "./draft.ts";
 import { type Flags, flagsFromConfig, flagWords } from "./flags.ts";
 import { ensurePython, hasProgram } from "./python.ts";
 
@@ -15,6 +15,7 @@ const TRACES = {
   toolagent: "traces/toolagent_trace.jsonl",
 };
 const IGNORE_EOS = { "extra-inputs": "ignore_eos:true" };
+const OFFLINE_VARIABLES = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"];
 const SEED = 42;
 const SHARED_PREFIXES = 20;
 const MOVES_RESULTS = /^(output-)?artifact-dir$|^profile-export-(file|prefix)$|^num-profile-runs$/;
@@ -23,12 +24,12 @@ const CHANGES_LENGTH = /osl|output-tokens|seq-dist|sequence-distribution|input-f
 
 /** Synthetic prompts of fixed lengths, at each concurrency. */
 export function planAiperf(bench: Workload<"aiperf">, draft: Draft): void {
-  checkArgs(bench, draft);
-  for (const concurrency of draft.distinct("concurrencies", bench.concurrencies)) {
+  check(bench, draft);
+  for (const [index, [concurrency, tag]] of tagged(bench.concurrencies).entries()) {
     const requests = concurrency * bench.num_prompts_mult;
     const warmUps = concurrency * bench.num_warmup_mult;
     const flags = {
-      ...syntheticFlags(bench.isl, bench.osl, concurrency, requests),
+      ...syntheticFlags(bench.isl, bench.osl, concurrency, requests, index),
       "endpoint-type": bench.endpoint_type,
       "request-rate": bench.req_rate !== "inf" && bench.req_rate,
       "warmup-request-count": warmUps > 0 && warmUps,
@@ -37,7 +38,7 @@ export function planAiperf(bench: Workload<"aiperf">, draft: Draft): void {
       goodput: goodputOf(bench),
     };
     const label = `aiperf at concurrency ${concurrency}`;
-    measure(bench, draft, `c${concurrency}`, flags, {
+    measure(bench, draft, `c${tag}`, flags, {
       label,
       point: { concurrency },
       requests,
@@ -47,18 +48,18 @@ export function planAiperf(bench: Workload<"aiperf">, draft: Draft): void {
 }
 
 export function planTraceReplay(bench: Workload<"trace-replay">, draft: Draft): void {
-  checkArgs(bench, draft);
+  check(bench, draft);
   run(bench, draft, "warmup", { ...IGNORE_EOS, concurrency: 1, "request-count": 5 });
-  for (const concurrency of draft.distinct("concurrencies", bench.concurrencies)) {
+  for (const [concurrency, tag] of tagged(bench.concurrencies)) {
     const flags = { ...IGNORE_EOS, ...traceFlags(bench, bench.trace_file), concurrency };
     const label = `trace replay at concurrency ${concurrency}`;
-    measure(bench, draft, `c${concurrency}`, flags, { label, point: { concurrency } });
+    measure(bench, draft, `c${tag}`, flags, { label, point: { concurrency } });
   }
 }
 
 /** One replay of a Mooncake trace, at its own timestamps. */
 export function planMooncakeRouter(bench: Workload<"mooncake-router">, draft: Draft): void {
-  checkArgs(bench, draft);
+  check(bench, draft);
   const name = bench.mooncake_workload;
   const downloaded = inOutput(`traces/${name}_trace.jsonl`);
   if (bench.trace_file === undefined) {
@@ -81,24 +82,22 @@ export function planMooncakeRouter(bench: Workload<"mooncake-router">, draft: Dr
 
 /** The same load with a growing part of each prompt drawn from a few shared prefixes. */
 export function planRouter(bench: Workload<"router">, draft: Draft): void {
-  checkArgs(bench, draft);
+  check(bench, draft);
   if (draft.context.frontend !== "sglang") {
     draft.error("type", `router measures the SGLang router, but the frontend is ${draft.context.frontend}`);
   }
   const { isl, osl, concurrency, num_requests: requests } = bench;
-  for (const [index, ratio] of draft.distinct("prefix_ratios", bench.prefix_ratios).entries()) {
+  for (const [index, [ratio, tag]] of tagged(bench.prefix_ratios).entries()) {
     const shared = Math.min(Math.round(isl * ratio), isl - 1);
     const flags = {
-      ...syntheticFlags(isl - shared, osl, concurrency, requests),
+      ...syntheticFlags(isl - shared, osl, concurrency, requests, index),
       "endpoint-type": "chat",
       "num-dataset-entries": requests,
-      // Each ratio gets prefixes that are not yet cached.
-      "random-seed": SEED + index,
       ...(shared > 0 && { "prefix-prompt-length": shared, "num-prefix-prompts": SHARED_PREFIXES }),
     };
     const point = { concurrency, prefix_ratio: ratio };
     const label = `router at prefix ratio ${ratio}`;
-    measure(bench, draft, `ratio_${String(ratio).replace(/\W/g, "_")}`, flags, {
+    measure(bench, draft, `ratio_${tag}`, flags, {
       label,
       point,
       requests,
@@ -107,13 +106,14 @@ export function planRouter(bench: Workload<"router">, draft: Draft): void {
   }
 }
 
-function syntheticFlags(isl: number, osl: number, concurrency: number, requests: number): Flags {
+function syntheticFlags(isl: number, osl: number, concurrency: number, requests: number, run: number): Flags {
   return {
     isl,
     osl,
     concurrency,
     "request-count": requests,
-    "random-seed": SEED + concurrency,
+    // Each run gets prompts that are not yet cached.
+    "random-seed": SEED + run,
     ...IGNORE_EOS,
     // Tokenizing the output again gives another count than the server produced.
     "use-server-token-count": true,
@@ -136,7 +136,16 @@ function goodputOf(limits: { ttft_threshold_ms?: number; itl_threshold_ms?: numb
   );
 }
 
-function checkArgs(bench: AiperfWorkload, draft: Draft): void {
+function check(bench: AiperfWorkload, draft: Draft): void {
+  const tokenizer = bench.tokenizer ?? draft.context.tokenizer;
+  const env = { ...draft.context.env, ...bench.env };
+  const offline = OFFLINE_VARIABLES.find((name) => env[name]);
+  if (offline && (typeof tokenizer !== "string" || tokenizer.startsWith("/"))) {
+    draft.warn(
+      "type",
+      `aiperf 0.13 cannot load a tokenizer from a folder under ${offline}: set it to "" in benchmark.env`,
+    );
+  }
   for (const key of Object.keys(bench.aiperf_args ?? {})) {
     const name = key.replace(/^--/, "").replaceAll("_", "-");
     if (MOVES_RESULTS.test(name)) draft.error(`aiperf_args.${key}`, "would move the results from where they are read");
@@ -180,6 +189,8 @@ function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Flags):
     "tokenizer-trust-remote-code": true,
     streaming: true,
     ui: "simple",
+    // Else it polls whatever listens on DCGM's usual ports. The job has its own sampler.
+    "no-gpu-telemetry": !("gpu-telemetry" in flags),
     "artifact-dir": inOutput(artifactsOf(bench, suffix)),
     ...flags,
   });

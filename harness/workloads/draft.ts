@@ -88,13 +88,6 @@ export class Draft {
     this.#plan.warnings.push({ key: `${this.#key}.${key}`, message });
   }
 
-  /** A repeated value would overwrite its own results. */
-  distinct(key: string, values: number[]): number[] {
-    const unique = [...new Set(values)];
-    if (unique.length < values.length) this.warn(key, "a repeated value is measured once");
-    return unique;
-  }
-
   #client(suffix: string, argv: Text[], env: Extras["env"], rest: Partial<Step>): string {
     const { context } = this;
     const name = suffix ? `${this.name}_${suffix}` : this.name;
@@ -131,4 +124,12 @@ export class Draft {
 /** A path under the output folder, as the step sees it. */
 export function inOutput(path: string): Text {
   return text`${OUTPUT}/${path}`;
+}
+
+/** Each value with a tag for its steps and files. A value given twice is measured twice: `8`, then `8_2`. */
+export function tagged(values: number[]): [value: number, tag: string][] {
+  return values.map((value, index) => {
+    const earlier = values.slice(0, index).filter((each) => each === value).length;
+    return [value, String(value).replace(/\W/g, "_") + (earlier > 0 ? `_${earlier + 1}` : "")];
+  });
 }

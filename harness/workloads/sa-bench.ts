@@ -1,7 +1,7 @@
 import { parse } from "node:path/posix";
 import { type Text, text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
-import { type Draft, inOutput } from "./draft.ts";
+import { type Draft, inOutput, tagged } from "./draft.ts";
 import { type Flags, flagWords } from "./flags.ts";
 import { ensurePython, hasModules } from "./python.ts";
 
@@ -39,16 +39,15 @@ export function planSaBench(bench: SaBench, draft: Draft, mostRequests = Infinit
     ? `sa-bench_isl_${bench.isl}_osl_${bench.osl}`
     : `sa-bench_custom_${parse(bench.dataset_path ?? "").name.replace(/[^\w.-]/g, "_")}`;
 
-  for (const concurrency of draft.distinct("concurrencies", bench.concurrencies)) {
+  for (const [concurrency, tag] of tagged(bench.concurrencies)) {
     const warmUps = concurrency * bench.num_warmup_mult;
-    if (warmUps > 0)
-      start({ suffix: `warmup_c${concurrency}`, concurrency, requests: warmUps, rate: WARM_UP_RATE }, []);
+    if (warmUps > 0) start({ suffix: `warmup_c${tag}`, concurrency, requests: warmUps, rate: WARM_UP_RATE }, []);
 
     const requests = Math.min(concurrency * bench.num_prompts_mult, mostRequests);
-    const result = { folder, file: resultFileName(concurrency, draft) };
+    const result = { folder, file: resultFileName(tag, draft) };
     draft.expect({
       label: `sa-bench at concurrency ${concurrency}`,
-      step: start({ suffix: `c${concurrency}`, concurrency, requests, rate: bench.req_rate, result }, slowDown),
+      step: start({ suffix: `c${tag}`, concurrency, requests, rate: bench.req_rate, result }, slowDown),
       files: [`${folder}/${result.file}`],
       point: { concurrency },
       requests,
@@ -100,13 +99,14 @@ function builtInClient(bench: SaBench, draft: Draft, bareSimulator: boolean): Cl
   for (const key of ["tokenizer", "custom_tokenizer", "tokenizer_mode", "use_chat_template"] as const) {
     if (bench[key]) draft.warn(key, `has no effect: ${remedy}, and it uses no tokenizer or chat template`);
   }
+  let runs = 0;
   return (run, furtherWords) => {
     const flags = flagWords({
       ...commonFlags(bench, run, draft),
       // Only these are known to take token IDs: the routers' completion API wants text.
       "prompt-format": ["dynamo", "simulator", "vllm"].includes(draft.context.frontend) ? "ids" : "words",
       // No two runs share a prompt, so that none finds another's in a prefix cache.
-      seed: 2 * run.concurrency + (run.result ? 0 : 1),
+      seed: runs++,
     });
     return draft.agent(run.suffix, "client", [...flags, ...furtherWords]);
   };
@@ -149,8 +149,8 @@ function slowDownWords(bench: SaBench, draft: Draft): Text[] {
   return [];
 }
 
-function resultFileName(concurrency: number, { context }: Draft): string {
+function resultFileName(tag: string, { context }: Draft): string {
   const { prefill, decode, agg } = context.gpus;
   const split = prefill + decode > 0 ? `_ctx_${prefill}_gen_${decode}` : "";
-  return `results_concurrency_${concurrency}_gpus_${prefill + decode + agg}${split}.json`;
+  return `results_concurrency_${tag}_gpus_${prefill + decode + agg}${split}.json`;
 }

@@ -1,6 +1,6 @@
 import type { Text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
-import { type Draft, inOutput } from "./draft.ts";
+import { type Draft, inOutput, tagged } from "./draft.ts";
 import { type Flags, flagWords } from "./flags.ts";
 
 type SglangEvaluation = Workload<"gsm8k" | "mmlu" | "gpqa" | "longbenchv2">;
@@ -21,8 +21,8 @@ const WITH_LOCAL_CSV = [
 export function planSglangBench(bench: Workload<"sglang-bench">, draft: Draft): void {
   warnWithoutSglang(bench, draft);
   const { context, endpoint } = draft;
-  for (const concurrency of draft.distinct("concurrencies", bench.concurrencies)) {
-    const file = `sglang-bench_concurrency_${concurrency}.jsonl`;
+  for (const [concurrency, tag] of tagged(bench.concurrencies)) {
+    const file = `sglang-bench_concurrency_${tag}.jsonl`;
     const flags = flagWords({
       backend: "sglang-oai",
       model: context.servedName,
@@ -42,7 +42,7 @@ export function planSglangBench(bench: Workload<"sglang-bench">, draft: Draft): 
     });
     draft.expect({
       label: `sglang-bench at concurrency ${concurrency}`,
-      step: draft.tool(`c${concurrency}`, ["python3", "-m", "sglang.bench_serving", ...flags]),
+      step: draft.tool(`c${tag}`, ["python3", "-m", "sglang.bench_serving", ...flags]),
       files: [file],
       point: { concurrency },
       requests: bench.num_requests,

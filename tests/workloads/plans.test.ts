@@ -86,9 +86,10 @@ describe("sa-bench", () => {
     expect(keysOf(planOf(bench).warnings)).toEqual(["benchmark.slow_down_sleep_time"]);
   });
 
-  it("measures a repeated concurrency once", () => {
-    const { expects, warnings } = planOf({ ...SA_BENCH, concurrencies: [4, 4] });
-    expect([expects.length, keysOf(warnings)]).toEqual([1, ["benchmark.concurrencies"]]);
+  it("keeps both results of a repeated concurrency", () => {
+    const { expects } = planOf({ ...SA_BENCH, concurrencies: [4, 4] });
+    expect(expects.map(({ point }) => point.concurrency)).toEqual([4, 4]);
+    expect(new Set(expects.flatMap(({ step, files }) => [step, ...files])).size).toBe(4);
   });
 });
 
@@ -111,6 +112,12 @@ describe("aiperf_args", () => {
     const { errors } = planOf({ ...AIPERF, aiperf_args: { "artifact-dir": "/x", concurrency: 9 } });
     expect(keysOf(errors)).toEqual(["benchmark.aiperf_args.artifact-dir", "benchmark.aiperf_args.concurrency"]);
   });
+});
+
+it("warns of the offline setting under which aiperf cannot load the model's tokenizer", () => {
+  const context = { env: { HF_HUB_OFFLINE: "1" } };
+  expect(planOf(AIPERF, context).warnings[0].message).toContain("HF_HUB_OFFLINE");
+  expect(planOf({ ...AIPERF, env: { HF_HUB_OFFLINE: "" } }, context).warnings).toEqual([]);
 });
 
 describe("a custom command", () => {
