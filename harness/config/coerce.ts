@@ -12,6 +12,9 @@ export function coerce(tree: Tree, field: Field | undefined): unknown {
   if (tree.kind === "list") return tree.items.map((item, index) => coerce(item, fieldAt(field, [index])));
   const entries = [...tree.entries].flatMap(([key, child]) => {
     const childField = fieldAt(field, [key]);
+    // Among options and variables, `exclusive:` with nothing after it is an empty value.
+    const blank = child.kind === "scalar" && child.plain === "";
+    if (blank && field.additionalProperties && childField?.type === "string") return [[key, ""]];
     return isNull(child) && childField && !takesNull(childField) ? [] : [[key, coerce(child, childField)]];
   });
   return Object.fromEntries(entries);

@@ -3,7 +3,7 @@ import type { Problem } from "../model/problem.ts";
 import { mentionsSecret } from "../support/secrets.ts";
 import { readTextFile } from "../support/text-file.ts";
 import { ConfigError } from "./problems.ts";
-import { formatPath, isNull, type Origin, type Path, problemFrom, type Scalar, type Tree } from "./tree.ts";
+import { formatPath, type Origin, type Path, problemFrom, type Scalar, type Tree } from "./tree.ts";
 
 const MAX_DEPTH = 64;
 /** More than a file of 1 MiB can hold without aliases. */
@@ -116,7 +116,7 @@ class TreeReader {
     }
     if (isScalar(node)) {
       const value = (typeof node.value === "object" && node.value ? node.source : node.value) as Scalar["value"];
-      const plain = node.type === "PLAIN" && !node.tag && value !== null;
+      const plain = node.type === "PLAIN" && !node.tag;
       return plain ? { kind: "scalar", value, plain: node.source, origin } : { kind: "scalar", value, origin };
     }
     if (!isMap(node)) return { kind: "scalar", value: null, origin };
@@ -130,6 +130,10 @@ class TreeReader {
         throw new ConfigError(problemFrom(at, formatPath(path), "a key must be text. Quote a value that has braces"));
       }
       const key = name.plain ?? String(name.value);
+      if (!pair.value && /[:=]/.test(key)) {
+        const message = "a key here has no value: write `key: value`, with a space after the colon";
+        throw new ConfigError(problemFrom(at, formatPath(path), message));
+      }
       const value = this.read(pair.value, [...path, key], at);
       if (name.plain === "<<") {
         for (const [each, child] of mergeSources(value, path)) merged.set(each, child);
@@ -177,7 +181,11 @@ export function writeYaml(tree: Tree): string {
 
 function writable(tree: Tree): unknown {
   if (tree.kind === "list") return tree.items.map(writable);
-  if (tree.kind === "map") return new Map([...tree.entries].map(([key, child]) => [key, writable(child)]));
-  if (isNull(tree) || tree.plain === undefined) return tree.value;
+  if (tree.kind === "map") {
+    return new Map(
+      [...tree.entries].map(([key, child]) => [key === "<<" ? new Verbatim('"<<"') : key, writable(child)]),
+    );
+  }
+  if (tree.plain === undefined) return tree.value;
   return typeof tree.value !== "string" || /^[-+]?\w[\w./-]*$/.test(tree.plain) ? new Verbatim(tree.plain) : tree.value;
 }

@@ -1,3 +1,4 @@
+import { RECIPE } from "../../config/catalogue/recipe.ts";
 import { applyEdit, type Edit, parseEdits } from "../../config/edits.ts";
 import { splitSelector, VariantLoader } from "../../config/extends.ts";
 import { ConfigError, inOrder } from "../../config/problems.ts";
@@ -21,6 +22,11 @@ export function loadRecipes(file: string, baseId: string, options: LoadOptions):
   });
   const variants = loader.load(file, (tree) => edits.reduce(edit, tree));
 
+  if (!variants.some(({ tree }) => isRecipe(tree))) {
+    const message = "not a config: it has none of a recipe's sections, such as engine, roles or benchmark";
+    throw new ConfigError({ file: path, line: 1, message });
+  }
+
   const seen = new Set<string>();
   return variants.map((variant) => {
     const id = variant.label ? `${baseId}:${variant.label}` : baseId;
@@ -29,6 +35,10 @@ export function loadRecipes(file: string, baseId: string, options: LoadOptions):
     const loaded = loadVariant(variant, { id, file, files: loader.files, variantNames: loader.names, options });
     return { ...loaded, warnings: inOrder([...loader.warnings, ...warnings, ...loaded.warnings]) };
   });
+}
+
+function isRecipe(tree: Mapping): boolean {
+  return [...tree.entries.keys()].some((key) => Object.hasOwn(RECIPE.properties, key));
 }
 
 function edit(tree: Mapping, change: Edit): Mapping {

@@ -1,7 +1,6 @@
 import type { Recipe } from "../../config/catalogue/recipe.ts";
 import { asList } from "../../config/fields.ts";
 import type { Evaluation, Workload, WorkloadOptions, Workloads, WorkloadType } from "../../model/workload.ts";
-import { messageOf } from "../../support/errors.ts";
 import { buildWorkload } from "../../workloads/options.ts";
 import type { Reading } from "./reading.ts";
 
@@ -67,13 +66,6 @@ function readWorkload(reading: Reading, key: string, type: WorkloadType, written
     lm_eval_args: reading.options(lm_eval_args),
     container_image: reading.image(`${key}.container_image`, container_image),
   };
-  written.patterns?.forEach(({ regex }, index) => {
-    try {
-      new RegExp(regex.replaceAll("(?P<", "(?<"));
-    } catch (error) {
-      reading.findings.error(`${key}.patterns[${index}].regex`, messageOf(error));
-    }
-  });
   const own = Object.fromEntries(Object.entries(options).filter(([name]) => !NOT_OPTIONS.includes(name)));
   const { workload, errors, warnings } = buildWorkload(type, own, key);
   for (const problem of errors) reading.findings.error(problem.key ?? key, problem.message);

@@ -1,0 +1,84 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { coerce } from "../../harness/config/coerce.ts";
+import { formatPath, parsePath, plainData, treeAt } from "../../harness/config/tree.ts";
+import { parseYaml, writeYaml } from "../../harness/config/yaml.ts";
+
+const read = (text: string) => parseYaml(text, "f.yaml");
+
+test("own keys beat merged ones, and the first merged map beats the second", () => {
+  const { tree, warnings } = read("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc:\n  x: 3\n  <<: [*a, *b]\n");
+  expect(plainData(tree)).toMatchObject({ c: { x: 3, y: 1, z: 2 } });
+  expect(treeAt(tree, ["c", "z"])?.origin).toMatchObject({ line: 2 });
+  expect(warnings).toEqual([]);
+});
+
+test("of duplicate keys the last wins, with a warning that gives both lines", () => {
+  const { tree, warnings } = read("a:\n  k: 1\n  k: 2\n");
+  expect(plainData(tree)).toEqual({ a: { k: 2 } });
+  expect(warnings).toMatchObject([{ line: 3, key: "a.k", message: expect.stringContaining("line 2") }]);
+});
+
+const bomb = Array.from({ length: 12 }, (_, n) => `a${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : "x")}]`);
+const chain = Array.from({ length: 70 }, (_, n) => `a${n}: &a${n} [${n ? `*a${n - 1}` : "x"}]`);
+
+test.each([
+  ["an alias cycle", "a: &a [*a]", /alias cycle/],
+  ["an alias explosion", bomb.join("\n"), /alias explosion/],
+  ["deep nesting", `${"[".repeat(70)}${"]".repeat(70)}`, /deeper than the limit of 64/],
+  [
+    "nesting that would overflow the stack",
+    `${"[".repeat(20_000)}${"]".repeat(20_000)}`,
+    /deeper than the limit of 64/,
+  ],
+  ["nesting through aliases", chain.join("\n"), /deeper than the limit of 64/],
+  ["a missing anchor", "a: *b", /no anchor/],
+  ["two documents", "a: 1\n---\nb: 2\n", /f.yaml:2: a second YAML document/],
+  ["a tab", "a:\n\tb: 1\n", /f.yaml:2: not valid YAML: Tabs/],
+  ["a missing space, which would drop an option", "args: {tp-size:4}", /a space after the colon/],
+  ["merging a scalar", "a: {<<: 1}", /merges a map/],
+])("refuses %s", (_, text, message) => {
+  expect(() => read(text)).toThrow(message);
+});
+
+test("free values keep the spelling that matters", () => {
+  const { tree } = read("[1.0, 0.80, 1e-5, 2., 1_000, yes, Off, 'yes', n, 12345678901234567890, 10:00]");
+  const spelt = ($number: string) => ({ $number });
+  expect(coerce(tree, undefined)).toEqual([
+    spelt("1.0"),
+    0.8,
+    spelt("1e-5"),
+    spelt("2.0"),
+    1000,
+    true,
+    false,
+    "yes",
+    "n",
+    spelt("12345678901234567890"),
+    "10:00",
+  ]);
+});
+
+test("spellings and quotes survive writing", () => {
+  const { tree } = read("{a: 1.0, b: yes, c: 'yes', d: '1', e: 010, f: 1_000, g: !!str 5, h: , i: ~, '<<': 1}");
+  const again = read(writeYaml(tree)).tree;
+  expect(coerce(again, undefined)).toEqual(coerce(tree, undefined));
+  expect(treeAt(again, ["e"])).toMatchObject({ plain: "010" });
+});
+
+test("any data survives writing", () => {
+  const property = fc.property(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 3 })), (data) => {
+    const { tree } = read(stringify(data, { defaultStringType: "QUOTE_DOUBLE" }));
+    expect(plainData(read(writeYaml(tree)).tree)).toEqual(plainData(tree));
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("a formatted path parses back", () => {
+  const key = fc.stringMatching(/^[a-z./[\] =-]{1,6}$/);
+  const property = fc.property(key, fc.array(fc.oneof(key, fc.nat(20))), (first, rest) => {
+    expect(parsePath(formatPath([first, ...rest]))).toEqual([first, ...rest]);
+  });
+  fc.assert(property, { seed: 1 });
+});
