@@ -23,7 +23,7 @@ export function planRanks(draft: Draft<RanksJob>, layout: Layout): Course {
   const workerGpus = { prefill: 0, decode: 0, agg: 0 };
   const client = planClient(draft, {
     node: layout.client,
-    env: {},
+    env: job.env,
     servedName: "",
     gpus: workerGpus,
     backend: "none",

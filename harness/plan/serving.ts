@@ -5,7 +5,7 @@ import { gpuCount, ipOf, urlOf } from "../backends/worker.ts";
 import { FRONTENDS } from "../frontends/index.ts";
 import type { ServingJob } from "../model/job.ts";
 import type { LaunchPlan, Phase } from "../model/plan.ts";
-import type { Role } from "../model/serving.ts";
+import type { FrontendType, Role } from "../model/serving.ts";
 import { type PortRef, text } from "../model/text.ts";
 import { planClient } from "./client.ts";
 import { planDiscovery } from "./discovery.ts";
@@ -28,6 +28,13 @@ import {
 import { servicePhases, serviceTargets } from "./services.ts";
 import { planExporters, type SampleTarget, samplerPhase } from "./telemetry.ts";
 import { type LaunchedProcess, workerSteps } from "./workers.ts";
+
+/** Benchmark commands know the frontends by the names of schema 1. */
+const CLIENTS_NAMES: Partial<Record<FrontendType, string>> = {
+  "sglang-router": "sglang",
+  sglang: "sglang-direct",
+  "trtllm-serve": "trtllm_serve",
+};
 
 /** The part of a plan that depends on the kind of job. */
 export type Course = Pick<LaunchPlan, "env" | "phases" | "expects" | "workerGpus" | "stopGraceSeconds">;
@@ -72,11 +79,11 @@ export function planServing(draft: Draft<ServingJob>, layout: Layout): Course | 
   const client = planClient(draft, {
     endpoint: { host: ipOf(frontend.endpoint.node), port: frontend.endpoint },
     node: layout.client,
-    env: clientProfilingEnv(job, controls),
+    env: { ...clientProfilingEnv(job, controls), ...job.env },
     servedName: serving.servedName,
     gpus: workerGpus,
     backend: job.engine.type,
-    frontend: job.frontend.type,
+    frontend: CLIENTS_NAMES[job.frontend.type] ?? job.frontend.type,
     workers: controls.map(({ role, port }) => ({ role, host: ipOf(port.node), port })),
     metricsUrls: workerPages.map(({ url }) => url),
     profiling: profilingTriggers(job, controls),

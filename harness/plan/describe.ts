@@ -1,0 +1,73 @@
+import type { Worker } from "../backends/contract.ts";
+import type { Job } from "../model/job.ts";
+import { plural } from "../support/plural.ts";
+import { shellQuote } from "../support/shell.ts";
+import { range } from "./packing.ts";
+import { layOut } from "./placement.ts";
+import { nodeName, type PlanPreview, type StepPreview } from "./preview.ts";
+
+const COMMAND_WIDTH = 100;
+const UNREPORTED = { error(): void {}, warn(): void {} };
+/** Roles that the map names beside a node's GPUs. */
+const HOSTED = /^(etcd|nats|mooncake|nginx|frontend|service|benchmark)$/;
+
+/** A plan for people: the request, who has each GPU, the steps and the notes. */
+export function describePlan(job: Job, preview: PlanPreview, wholeCommands: boolean): string[] {
+  const request = preview.sbatch.map((directives) =>
+    Object.entries(directives)
+      .map(([name, value]) => (value === true ? `--${name}` : `--${name}=${shellQuote(value)}`))
+      .join(" "),
+  );
+  const steps = preview.steps.map((step) => [step.name, step.nodes.join(","), command(step, wholeCommands)]);
+  return [
+    `${plural(preview.nodes, "node")} of ${plural(job.gpusPerNode, "GPU")}`,
+    ...request.map((options) => `sbatch ${options}`),
+    "",
+    ...gpuMap(job, preview),
+    "",
+    ...table([["Step", "Nodes", "Command"], ...steps]),
+    ...(preview.notes.length > 0 ? ["", ...preview.notes.map((note) => `Note: ${note}`)] : []),
+  ];
+}
+
+function gpuMap(job: Job, { nodes, steps }: PlanPreview): string[] {
+  const workers = (job.kind === "serving" && layOut(job, UNREPORTED)?.workers) || [];
+  const holders = new Map(
+    workers.flatMap((worker) =>
+      worker.slots.flatMap(({ node, gpus }) => gpus.map((gpu) => [`${node}:${gpu}`, label(worker)])),
+    ),
+  );
+  const gpus = range(0, job.gpusPerNode);
+  const rows = range(0, nodes).map((node) => {
+    const hosted = steps.filter((step) => HOSTED.test(step.role) && step.nodes.includes(nodeName(node)));
+    const others = [...new Set(hosted.map(({ role }) => role))].join(", ");
+    return [nodeName(node), ...gpus.map((gpu) => holders.get(`${node}:${gpu}`) ?? "."), others];
+  });
+  const legend = [...new Set(workers.map(({ role }) => `${role.charAt(0).toUpperCase()} = ${role}`))].join(", ");
+  return [
+    ...table([["GPU", ...gpus.map(String), "Also runs"], ...rows]),
+    ...(legend ? [`(${legend}; . = no worker)`] : []),
+  ];
+}
+
+function label({ role, index }: Worker): string {
+  return `${role.charAt(0).toUpperCase()}${index}`;
+}
+
+function command({ wrapper = [], argv }: StepPreview, whole: boolean): string {
+  if (whole) return [...wrapper, ...argv].map(shellQuote).join(" ");
+  const line = argv.join(" ").replace(/\s+/g, " ");
+  return line.length > COMMAND_WIDTH ? `${line.slice(0, COMMAND_WIDTH - 3)}...` : line;
+}
+
+function table(rows: string[][]): string[] {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return rows.map((row) =>
+    row
+      .map((cell, column) => (column < row.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell))
+      .join("  ")
+      .trimEnd(),
+  );
+}
