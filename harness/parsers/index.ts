@@ -29,7 +29,7 @@ export async function parseResultFile(path: string, patterns: ResultPattern[] = 
 async function parse(path: string, patterns: ResultPattern[]): Promise<ParsedFile> {
   const head = await headOf(path);
   if (head === "") throw new UnknownFormatError("the file is empty");
-  if (head.includes("\0")) throw new UnknownFormatError("the file is binary, not a result");
+  if (head.split("\0").length > 2) throw new UnknownFormatError("the file is binary, not a result");
   if (await isAiperfWarmup(path)) throw new UnknownFormatError("this is aiperf's warm-up phase, not a result");
 
   const objects = /^\s*(?:\[\s*)?\{/.test(head) ? await readJsonFile(path) : undefined;

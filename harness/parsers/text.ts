@@ -32,7 +32,7 @@ export async function readText(path: string, own: TextFormat[]): Promise<(Found 
   const formats = [...FORMATS, ...own];
   const readers = new Map<TextFormat, LineReader>();
   for await (const block of readLineBlocks(path)) {
-    const text = withoutColour(block.toString());
+    const text = withoutColour(block.toString()).replaceAll("\0", "").replaceAll("\u00a0", " ");
     for (const format of formats) {
       if (!readers.has(format) && format.cue.test(text)) readers.set(format, format.reader(path));
     }

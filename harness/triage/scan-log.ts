@@ -1,13 +1,16 @@
 import type { Evidence } from "../model/verdict.ts";
 import { readLineBlocks, withoutColour } from "../support/stream-file.ts";
 import { type Rule, type Rules, WEIGHTS, type Weight } from "./rule.ts";
+import { FRAMES } from "./rules/frames.ts";
 import { Sieve } from "./sieve.ts";
 
 /** The job script writes this line into a server's log before it stops the server. */
 export const STOP_MARKER = "[disagg] stopping servers";
 
 /** Lines that change how the others are read. */
-const LANDMARKS = {
+const LANDMARKS: Record<string, string> = {
+  ...FRAMES,
+  traceback: "Traceback \\(most recent call last\\)",
   stopped: STOP_MARKER.replace(/[[\]]/g, "\\$&"),
   cancelled: "\\*\\*\\* (JOB|STEP) .* CANCELLED AT |srun: forcing job termination",
   survived: "The server is fired up and ready|Application startup complete|Autotuning process ends",
@@ -32,7 +35,7 @@ export function logScanner({ rules, harmless }: Rules): (file: string) => Promis
   const expressions = patterns.map((pattern) => new RegExp(pattern, "s"));
   const vetoes = harmless.map((pattern) => new RegExp(pattern, "s"));
   const sieve = new Sieve(patterns);
-  const landmarks = Object.keys(LANDMARKS) as (keyof typeof LANDMARKS)[];
+  const landmarks = Object.keys(LANDMARKS);
 
   return async (file) => {
     const story = new Story();
@@ -64,6 +67,8 @@ class Story {
   #findings = new Map<Rule, Finding>();
   #weakest: Weight = "death";
   #isCancelled = false;
+  /** The class that the current traceback's frames suggest. */
+  #framed: string | undefined;
 
   /** The rule that speaks for a line, unless it has nothing new to say. */
   choose(matched: Rule[], text: string): Rule | undefined {
@@ -78,13 +83,16 @@ class Story {
     return isAftermath ? undefined : rule;
   }
 
-  add(finding: Finding): void {
-    this.#findings.set(finding.rule, finding);
-    if (finding.rule.weight === "deadline") this.#weakest = "eviction";
+  add({ rule, evidence }: Finding): void {
+    const isBare = rule.class === "unknown" && rule.weight === "error";
+    this.#findings.set(rule, { rule: isBare && this.#framed ? { ...rule, class: this.#framed } : rule, evidence });
+    if (rule.weight === "deadline") this.#weakest = "eviction";
   }
 
-  pass(landmark: keyof typeof LANDMARKS | undefined): void {
+  pass(landmark: string | undefined): void {
     if (landmark === "stopped") this.isOver = true;
+    else if (landmark === "traceback") this.#framed = undefined;
+    else if (landmark && landmark in FRAMES) this.#framed = landmark;
     else if (landmark === "cancelled") this.#isCancelled = true;
     else if (landmark === "survived" && ![...this.#findings.keys()].some((rule) => rule.fatal)) {
       for (const rule of this.#findings.keys())

@@ -3,28 +3,31 @@ import type { Found, TextFormat } from "../format.ts";
 import { numberOf } from "../values.ts";
 import { demandSummary, metricsOfRows, type Row, rowOfLabel } from "./aiperf-metrics.ts";
 
-const HEADER = /(?:^|[,;\t|])[ "']*Metric[ "']*([,;\t|])/i;
+const HEADER = /(?:^|[,;\t|])[ "']*Metric[ "']*([,;\t|])|([,;\t|])[ "']*Metric[ "']*$/i;
 
 /** The CSV export of aiperf and genai-perf, also after a spreadsheet has saved it in its own locale. */
 export const aiperfCsv: TextFormat = {
   kind: "csv",
-  cue: /Metric[ "']*[,;\t|][ "']*(?:avg|value|min|max|p\d)/i,
+  cue: /Metric[ "']*[,;\t|][ "']*(?:avg|value|min|max|std|p\d|[,;\t])|[,;\t][ "']*Metric[ "']*$/im,
   reader() {
     const exports: Row[][] = [[]];
     let section: { delimiter: string; columns: string[] } | undefined;
+    let isBareHeader = false;
     return {
       read({ text, raw }) {
         // Trimming would take a tab-separated row's empty cells away.
         const line = raw.trim() === text ? raw : text;
-        const delimiter = HEADER.exec(line)?.[1];
+        const delimiter = HEADER.exec(line)?.slice(1).find(Boolean);
         if (delimiter && !/^\|/.test(text)) {
           const columns = cellsOf(line, delimiter).map((cell) => cell.toLowerCase().replace(/^value$/, "avg"));
           // GPU telemetry and time slices have columns named Metric too.
           const isSummary = columns.includes("avg") && !columns.some((name) => /gpu|timeslice|endpoint/.test(name));
           section = isSummary ? { delimiter, columns } : undefined;
+          isBareHeader = isSummary && columns.includes("p99");
           return;
         }
         if (!section) return;
+        isBareHeader &&= text === "";
         const cells = cellsOf(line, section.delimiter);
         const { metric: label = "", ...values } = Object.fromEntries(
           section.columns.map((name, at) => [name, cells[at]]),
@@ -39,7 +42,10 @@ export const aiperfCsv: TextFormat = {
         if (exports.at(-1)?.some((earlier) => earlier.metric === row.metric)) exports.push([]);
         exports.at(-1)?.push(row);
       },
-      end: () => exports.filter(isExport).map(foundIn),
+      end() {
+        if (isBareHeader) throw new IncompleteResultError("the CSV has a header, but lacks its rows");
+        return exports.filter(isExport).map(foundIn);
+      },
     };
   },
 };

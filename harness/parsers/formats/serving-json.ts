@@ -1,5 +1,5 @@
 import type { JsonFormat } from "../format.ts";
-import { demand, loadPoint, measured, statisticOf } from "../values.ts";
+import { demand, loadPoint, measured, numberOf, statisticOf } from "../values.ts";
 
 const TELLTALES = [
   "num_prompts",
@@ -17,7 +17,7 @@ export const servingJson: JsonFormat = {
   signature:
     /"(?:num_prompts|tokenizer_id|total_input_tokens|request_rate|output_throughput|completed|ttfts|itls|input_lens|generated_texts)"\s*:|^\s*\{\s*"date"\s*:\s*"\d{8}-/,
   read(run) {
-    const figures = TELLTALES.filter((key) => typeof run[key] === "number").length;
+    const figures = TELLTALES.filter((key) => numberOf(run[key]) !== undefined).length;
     if (figures < ("completed" in run ? 2 : 4)) return undefined;
     const metrics = measured({
       request_throughput: run.request_throughput,

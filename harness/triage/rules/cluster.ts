@@ -106,7 +106,7 @@ export const CLUSTER_RULES: Rule[] = [
     String.raw`
       FATAL error: pyxis: couldn't start container
       error: pyxis: (failed to import|container start failed|child [0-9]+ failed|failed to create container)
-      error: pyxis: .*(invalid|failed|couldn't|No such file)
+      error: pyxis: .*(invalid|failed|couldn't|No such file|Permission denied)
       spank_pyxis\.so: .* failed
       [Ee]xec format error
     `,
