@@ -32,7 +32,8 @@ async function parse(path: string, patterns: ResultPattern[]): Promise<ParsedFil
   if (head.split("\0").length > 2) throw new UnknownFormatError("the file is binary, not a result");
   if (await isAiperfWarmup(path)) throw new UnknownFormatError("this is aiperf's warm-up phase, not a result");
 
-  const objects = /^\s*(?:\[\s*)?\{/.test(head) ? await readJsonFile(path) : undefined;
+  const isPlainJson = /^\s*(?:\[\s*)?\{/.test(head) && !head.includes("\x1b");
+  const objects = isPlainJson ? await readJsonFile(path) : undefined;
   if (objects?.length) return combine(objects, "json");
   // A log may open with many lines of JSON, so only its name can spare a file the second reading.
   const isForeignJson = objects !== undefined && /\.(json|jsonl|ndjson)$/i.test(path) && patterns.length === 0;
@@ -49,5 +50,6 @@ async function headOf(path: string): Promise<string> {
 
 function combine(found: Found[], kind: ParsedFile["kind"]): ParsedFile {
   const format = [...new Set(found.map((each) => each.format))].join("+");
-  return { format, kind, results: found.flatMap((each) => each.results) };
+  const notes = [...new Set(found.flatMap((each) => each.note ?? []))];
+  return { format, kind, results: found.flatMap((each) => each.results), ...(notes.length > 0 && { notes }) };
 }

@@ -4,13 +4,21 @@ import { expect, test } from "vitest";
 import { withDerived } from "../../harness/metrics/derive.ts";
 import { METRIC_NAMES, metricInfo } from "../../harness/metrics/table.ts";
 
-const derive = (metrics, gpus = {}) => withDerived({ point: {}, metrics }, { prefill: 0, decode: 0, agg: 0, ...gpus }).metrics;
+const derive = (metrics, gpus = {}) =>
+  withDerived({ point: {}, metrics }, { prefill: 0, decode: 0, agg: 0, ...gpus }).metrics;
 
 test("any percentile is a metric, in one spelling", () => {
   for (const name of [...METRIC_NAMES, "ttft_ms.p99.9", "itl_ms.max", "tokens_per_user.p5"]) {
     expect(metricInfo(name), name).toBeDefined();
   }
-  for (const name of ["ttft_ms", "ttft_ms.p101", "ttft_ms.p99.0", "accuracy.p50", "tokens_per_user.std", "constructor"]) {
+  for (const name of [
+    "ttft_ms",
+    "ttft_ms.p101",
+    "ttft_ms.p99.0",
+    "accuracy.p50",
+    "tokens_per_user.std",
+    "constructor",
+  ]) {
     expect(metricInfo(name), name).toBeUndefined();
   }
 });
@@ -29,7 +37,10 @@ test("per-GPU figures divide by the GPUs that did the work", () => {
     tokens_per_user: 50,
     "tokens_per_user.p99": 25,
   });
-  expect(derive(metrics, { agg: 8 })).toMatchObject({ output_throughput_per_gpu: 4500, input_throughput_per_gpu: 4500 });
+  expect(derive(metrics, { agg: 8 })).toMatchObject({
+    output_throughput_per_gpu: 4500,
+    input_throughput_per_gpu: 4500,
+  });
 });
 
 test.each([

@@ -1,6 +1,18 @@
 import { describe, expect, test } from "vitest";
 import { IncompleteResultError, patternProblem, UnknownFormatError } from "../../harness/parsers/index.ts";
-import { AIPERF, block, CSV, LM_TABLE, NEMO_TABLE, parse, REPEATS, resultsOf, SERVING, save, TABLE } from "./samples.ts";
+import {
+  AIPERF,
+  block,
+  CSV,
+  LM_TABLE,
+  NEMO_TABLE,
+  parse,
+  REPEATS,
+  resultsOf,
+  SERVING,
+  save,
+  TABLE,
+} from "./samples.ts";
 
 const FIGURES = { completed: 80, output_tokens: 8000, "ttft_ms.p50": 31.5, "e2e_ms.p99.9": 900 };
 
@@ -9,8 +21,14 @@ describe("serving clients", () => {
     expect(await parse(SERVING)).toEqual({
       format: "sa-bench-json",
       kind: "json",
-      results: [{ point: { concurrency: 8 }, metrics: { ...FIGURES, requested: 80, duration_s: 4, output_throughput: 2000 } }],
+      results: [
+        { point: { concurrency: 8 }, metrics: { ...FIGURES, requested: 80, duration_s: 4, output_throughput: 2000 } },
+      ],
     });
+  });
+
+  test("a client that could not keep up says so", async () => {
+    expect((await parse({ ...SERVING, client_limited: true })).notes).toEqual([expect.stringContaining("keep up")]);
   });
 
   test("appended runs, with Python's NaN and Infinity", async () => {
@@ -37,7 +55,10 @@ describe("serving clients", () => {
   test("ranks whose lines interleave", async () => {
     const [a, b] = [block(4, "400.00").split("\n"), block(8, "800.00").split("\n")];
     const results = await resultsOf(a.map((line, at) => `0: ${line}\n1: ${b[at]}\n`).join(""));
-    expect(results.map(({ point, metrics }) => [point.concurrency, metrics.output_throughput])).toEqual([[4, 400], [8, 800]]);
+    expect(results.map(({ point, metrics }) => [point.concurrency, metrics.output_throughput])).toEqual([
+      [4, 400],
+      [8, 800],
+    ]);
   });
 });
 
@@ -45,7 +66,10 @@ describe("aiperf and genai-perf", () => {
   test("JSON, in our units and without the warm-up", async () => {
     const latencies = { "e2e_ms.mean": 1500, "e2e_ms.p99": 2000, "tpot_ms.mean": 4 };
     expect(await resultsOf(AIPERF)).toEqual([
-      { point: { concurrency: 4 }, metrics: { requested: 20, completed: 20, failed: 0, request_throughput: 5, ...latencies } },
+      {
+        point: { concurrency: 4 },
+        metrics: { requested: 20, completed: 20, failed: 0, request_throughput: 5, ...latencies },
+      },
     ]);
   });
 
@@ -71,7 +95,13 @@ Request Count;20;;;\nRequest Throughput (requests/sec);5,25E+00;;;`;
   });
 
   test("tables with wrapped labels, one run after another", async () => {
-    const metrics = { "e2e_ms.mean": 1500, "e2e_ms.p99": 2000, output_throughput: 1234.56, request_throughput: 5.25, duration_s: 3.81 };
+    const metrics = {
+      "e2e_ms.mean": 1500,
+      "e2e_ms.p99": 2000,
+      output_throughput: 1234.56,
+      request_throughput: 5.25,
+      duration_s: 3.81,
+    };
     expect(await resultsOf(TABLE + TABLE.replace("\n4 --", "\n16 --"))).toEqual([
       { point: { concurrency: 4 }, metrics },
       { point: { concurrency: 16 }, metrics },
@@ -79,7 +109,8 @@ Request Count;20;;;\nRequest Throughput (requests/sec);5,25E+00;;;`;
   });
 
   test("the table of errors counts as failures", async () => {
-    const errors = "NVIDIA AIPerf | Error Summary\n┃ Code ┃ Type ┃ Message ┃ Count ┃\n│ 500 │ Oops │ a | b │ 3 │\n└──┘\n";
+    const errors =
+      "NVIDIA AIPerf | Error Summary\n┃ Code ┃ Type ┃ Message ┃ Count ┃\n│ 500 │ Oops │ a | b │ 3 │\n└──┘\n";
     expect((await resultsOf(errors + TABLE))[0].metrics.failed).toBe(3);
   });
 
@@ -101,7 +132,14 @@ describe("accuracy", () => {
   });
 
   test.each([
-    ["lm-eval's table", LM_TABLE, [["quiz", null, 0.5], ["birds", null, 0.6]]],
+    [
+      "lm-eval's table",
+      LM_TABLE,
+      [
+        ["quiz", null, 0.5],
+        ["birds", null, 0.6],
+      ],
+    ],
     ["SGLang's mean of repeats", REPEATS, [["longbench_v2", undefined, 0.75]]],
     ["SGLang's few-shot script", "Accuracy: 0.900\nInvalid: 0.000\n", [[undefined, undefined, 0.9]]],
     ["SGLang's JSON", { score: 0.4, "score:std": 0.49 }, [["gpqa", undefined, 0.4]]],
@@ -118,7 +156,9 @@ describe("a command's own output", () => {
 
   test("our JSON, in a file or among other lines", async () => {
     expect(await resultsOf({ results })).toEqual(results);
-    expect(await resultsOf(`{"level": "info"}\nstarting\n${JSON.stringify({ results }, null, 2)}\ndone\n`)).toEqual(results);
+    expect(await resultsOf(`{"level": "info"}\nstarting\n${JSON.stringify({ results }, null, 2)}\ndone\n`)).toEqual(
+      results,
+    );
   });
 
   test("several formats in one log", async () => {
@@ -128,7 +168,10 @@ describe("a command's own output", () => {
   });
 
   test("patterns", async () => {
-    const pattern = { regex: "^(?<mode>\\w+) c=(?P<concurrency>\\d+) (?<goodput>\\S+) (?<tail>\\S+)", metrics: { tail: "ttft_ms.p99" } };
+    const pattern = {
+      regex: "^(?<mode>\\w+) c=(?P<concurrency>\\d+) (?<goodput>\\S+) (?<tail>\\S+)",
+      metrics: { tail: "ttft_ms.p99" },
+    };
     expect(await resultsOf("0: fast c=4 1,200.5 9\n", "x.log", [pattern])).toEqual([
       { point: { mode: "fast", concurrency: 4 }, metrics: { goodput: 1200.5, "ttft_ms.p99": 9 } },
     ]);

@@ -8,10 +8,15 @@ import { AIPERF, block, CSV, LM_TABLE, NEMO_TABLE, REPEATS, resultsOf, SERVING, 
 const JSONS = [SERVING, AIPERF].map((object) => JSON.stringify(object, null, 1));
 
 test("the scanner agrees with JSON.parse wherever chunks end", () => {
-  const value = fc.oneof(fc.jsonValue({ stringUnit: "grapheme" }), fc.constantFrom('\\"}', "\\", "NaN", "a: [Infinity,"));
+  const value = fc.oneof(
+    fc.jsonValue({ stringUnit: "grapheme" }),
+    fc.constantFrom('\\"}', "\\", "NaN", "a: [Infinity,"),
+  );
   const objects = fc.array(fc.dictionary(fc.string(), value), { maxLength: 3 });
   const property = fc.property(objects, fc.integer({ min: 1, max: 9 }), fc.boolean(), (list, size, asList) => {
-    const bytes = Buffer.from(asList ? JSON.stringify(list, null, 1) : list.map((each) => JSON.stringify(each)).join("\n"));
+    const bytes = Buffer.from(
+      asList ? JSON.stringify(list, null, 1) : list.map((each) => JSON.stringify(each)).join("\n"),
+    );
     const scanner = new JsonScanner();
     const texts = [];
     for (let at = 0; at < bytes.length; at += size) texts.push(...scanner.feed(bytes.subarray(at, at + size)));
@@ -22,7 +27,11 @@ test("the scanner agrees with JSON.parse wherever chunks end", () => {
 });
 
 test("per-request arrays are skipped, wherever they stand", async () => {
-  const run = { itls: Array(2000).fill(Array(500).fill(0.0123)), ...SERVING, generated_texts: Array(4e5).fill('"]}\\ é') };
+  const run = {
+    itls: Array(2000).fill(Array(500).fill(0.0123)),
+    ...SERVING,
+    generated_texts: Array(4e5).fill('"]}\\ é'),
+  };
   const scanner = new JsonScanner();
   expect(scanner.feed(Buffer.from(JSON.stringify(run)))[0].length).toBeLessThan(1000);
   expect(await resultsOf(run, "big.json")).toEqual(await resultsOf(SERVING));
@@ -48,7 +57,9 @@ test("prefixes, colour, line ends and encodings change nothing", async () => {
     fc.constantFrom("\n", "\r\n", "\r\r\n"),
     fc.constantFrom(...encodings),
     async (text, prefix, colour, end, encode) => {
-      const lines = text.split("\n").map((line) => prefix + (colour ? line.replace(/[\d.]+/g, "\x1b[1;32m$&\x1b[0m") : line));
+      const lines = text
+        .split("\n")
+        .map((line) => prefix + (colour ? line.replace(/[\d.]+/g, "\x1b[1;32m$&\x1b[0m") : line));
       expect(await resultsOf(encode(lines.join(end)))).toEqual(await resultsOf(text));
     },
   );

@@ -14,6 +14,7 @@ export const FAILURES = [
   ["container", "slurmstepd: error: pyxis:     [ERROR] URL https://registry.example/v2/x returned error code: 401"],
   ["bad_argument", "launch_server.py: error: unrecognized arguments: --fast"],
   ["bad_argument", "ValueError: Total number of attention heads (28) must be divisible by tensor parallel size (8)."],
+  ["bad_argument", "ValueError: enable_chunked_prefill=false is not supported for backend=sglang"],
   ["model_load", "OSError: /model does not appear to have a file named config.json."],
   ["port_in_use", "zmq.error.ZMQError: Address already in use (addr='tcp://*:5557')"],
   ["discovery", "Exception: Unable to create lease. Check etcd server status"],

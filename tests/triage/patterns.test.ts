@@ -12,7 +12,11 @@ const LINES = [...FAILURES.map(([, text]) => text), ...HEALTHY];
 
 function grep(pattern, lines, flags = "-aE") {
   const input = lines.map((line) => `${line}\n`).join("");
-  const { stdout, stderr } = spawnSync("grep", [flags, "-e", pattern], { input, encoding: "utf8", env: { ...process.env, LC_ALL: "C" } });
+  const { stdout, stderr } = spawnSync("grep", [flags, "-e", pattern], {
+    input,
+    encoding: "utf8",
+    env: { ...process.env, LC_ALL: "C" },
+  });
   expect(stderr, pattern).toBe("");
   return stdout.split("\n").slice(0, -1);
 }
@@ -22,12 +26,29 @@ function ending(lines) {
   return grep(harmless.join("|"), grep(fatal.join("|"), lines), "-avE");
 }
 
-const pieces = [..."ab.|()*+?^$-]{} ", "ab", "ba", "[ab]", "[^a]", "[a-]", "\\.", "\\]", "\\(", "{2}", "{0,1}", "(a|bb)", "\\d"];
+const pieces = [
+  ..."ab.|()*+?^$-]{} ",
+  "ab",
+  "ba",
+  "[ab]",
+  "[^a]",
+  "[a-]",
+  "\\.",
+  "\\]",
+  "\\(",
+  "{2}",
+  "{0,1}",
+  "(a|bb)",
+  "\\d",
+];
 const portable = fc
   .array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 6 })
   .map((chosen) => chosen.join(""))
   .filter((pattern) => !portabilityProblem(pattern));
-const SHORT_LINES = fc.sample(fc.string({ unit: fc.constantFrom(..."aaabbb.]-( }"), maxLength: 6 }), { seed: 5, numRuns: 300 });
+const SHORT_LINES = fc.sample(fc.string({ unit: fc.constantFrom(..."aaabbb.]-( }"), maxLength: 6 }), {
+  seed: 5,
+  numRuns: 300,
+});
 const matching = (pattern, lines) => lines.filter((line) => new RegExp(pattern).test(line));
 
 test("every built-in pattern means the same to grep", () => {
@@ -44,9 +65,12 @@ test("so does any pattern that is accepted", () => {
   fc.assert(property, { seed: 6, numRuns: 300 });
 });
 
-test.each(["\\bx", "(?i)x", "a+?", "[[:digit:]]", "[\\]]", "[]a]", "a{,2}", "(a|)b", "*a", "(a)\\1", "é", "(a"])("%s is refused", (pattern) => {
-  expect(portabilityProblem(pattern)).toBeTypeOf("string");
-});
+test.each(["\\bx", "(?i)x", "a+?", "[[:digit:]]", "[\\]]", "[]a]", "a{,2}", "(a|)b", "*a", "(a)\\1", "é", "(a"])(
+  "%s is refused",
+  (pattern) => {
+    expect(portabilityProblem(pattern)).toBeTypeOf("string");
+  },
+);
 
 test("the sieve loses no match", () => {
   const property = fc.property(fc.array(portable, { minLength: 1, maxLength: 4 }), (patterns) => {

@@ -12,6 +12,8 @@ const TELLTALES = [
   "median_ttft_ms",
 ];
 
+const CLIENT_LIMITED = "the built-in client could not keep up, so its figures may understate the servers";
+
 /** sa-bench and the clients of vLLM, TensorRT-LLM and SGLang, which all descend from one script. */
 export const servingJson: JsonFormat = {
   signature:
@@ -45,6 +47,7 @@ export const servingJson: JsonFormat = {
     return {
       format: isSglang ? "sglang-jsonl" : "sa-bench-json",
       results: [{ point: loadPoint(run.max_concurrency, run.request_rate), metrics }],
+      note: run.client_limited === true ? CLIENT_LIMITED : undefined,
     };
   },
 };

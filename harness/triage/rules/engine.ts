@@ -75,6 +75,8 @@ export const ENGINE_RULES: Rule[] = [
     String.raw`
       __init__\(\) got an unexpected keyword argument
       (Value|Assertion|NotImplemented)Error: .* --[a-z]+-[a-z]
+      (Value|Assertion)Error: .*[a-z]_[a-z_]+=[^ ]+ (is not (supported|compatible)|must be|cannot be)
+      ValueError: .* is only supported on GPUs with
     `,
   ),
   ...rulesOf(
