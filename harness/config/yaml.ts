@@ -1,4 +1,14 @@
-import { Document, isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseAllDocuments } from "yaml";
+import {
+  Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type ParsedNode,
+  parseAllDocuments,
+  type YAMLError,
+} from "yaml";
 import type { Problem } from "../model/problem.ts";
 import { mentionsSecret } from "../support/secrets.ts";
 import { readTextFile } from "../support/text-file.ts";
@@ -30,11 +40,11 @@ export function parseYaml(text: string, file: string, origin?: Origin): YamlFile
     return origin ?? { file, line: Math.max(line, 1), column: col };
   };
   const documents = parse(text, file, lineCounter);
-  const errors = documents.flatMap((document) => document.errors);
   // What follows the first syntax error is mostly its echo.
-  for (const { code, pos, message } of errors.slice(0, 1)) {
-    const reason = code === "RESOURCE_EXHAUSTION" ? TOO_DEEP : `not valid YAML: ${message}`;
-    throw new ConfigError(problemFrom(place(pos[0]), undefined, holdsSecret(text, pos[0]) ? "not valid YAML" : reason));
+  const [error] = documents.flatMap((document) => document.errors);
+  if (error) {
+    const { offset, message } = explain(error, text);
+    throw new ConfigError(problemFrom(place(offset), undefined, message));
   }
   const [first, second] = documents.filter(({ contents }) => !(isScalar(contents) && contents.value === null));
   if (second) {
@@ -54,9 +64,21 @@ function parse(text: string, file: string, lineCounter: LineCounter): Document.P
   }
 }
 
-/** The parser's messages may quote the line. */
-function holdsSecret(text: string, offset: number): boolean {
-  return mentionsSecret(text.slice(text.lastIndexOf("\n", offset) + 1, offset));
+/** What pasting from a page or a chat leaves behind, which the parser's own message does not name. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "remove the Markdown fence"],
+  [/(?<=^ *|:)\u00a0/m, "this line has a no-break space where a space belongs"],
+];
+
+function explain({ code, pos: [offset], message }: YAMLError, text: string): { offset: number; message: string } {
+  if (code === "RESOURCE_EXHAUSTION") return { offset, message: TOO_DEEP };
+  for (const [pattern, cause] of PASTED) {
+    const found = text.search(pattern);
+    if (found >= 0) return { offset: found, message: `not valid YAML: ${cause}` };
+  }
+  // The parser's message may quote the line.
+  const quotable = !mentionsSecret(text.slice(text.lastIndexOf("\n", offset) + 1, offset));
+  return { offset, message: quotable ? `not valid YAML: ${message}` : "not valid YAML" };
 }
 
 /** Resolves aliases and merge keys, and holds the limits on what they expand to. */
@@ -133,6 +155,9 @@ class TreeReader {
       if (!pair.value && /[:=]/.test(key)) {
         const message = "a key here has no value: write `key: value`, with a space after the colon";
         throw new ConfigError(problemFrom(at, formatPath(path), message));
+      }
+      if (key.startsWith("\u00a0")) {
+        throw new ConfigError(problemFrom(at, formatPath(path), "this line is indented with no-break spaces"));
       }
       const value = this.read(pair.value, [...path, key], at);
       if (name.plain === "<<") {

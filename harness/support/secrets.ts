@@ -25,7 +25,8 @@ export function isSecret(name: string, value: string): boolean {
 /** For a program's options, where a name such as `mask-token` is far more likely to mean text. */
 export function isSecretOption(name: string, value: string): boolean {
   const mayBeText = /token$/i.test(name) && !/(^|[-_])(hf|gh|hub|api|auth|access|bearer)[-_]?token$/i.test(name);
-  return !mayBeText && isSecretName(name) && isSecret(name, value);
+  // TensorRT-LLM's `internal_request_auth_key` is good only inside the job, and must be in its files.
+  return !mayBeText && !/^internal[-_]/i.test(name) && isSecretName(name) && isSecret(name, value);
 }
 
 /** Whether text that someone wrote may have a credential in it, and so must not be quoted back. */

@@ -35,7 +35,7 @@ export const ENGINE_KEYS = {
   trtllm: {
     served_model_name: line("TensorRT-LLM: the name that clients ask for. The model's folder name if absent."),
     publish_metrics: flag("TensorRT-LLM: pass `--publish-metrics` under Dynamo. On by default in schema 2."),
-    publish_events_and_metrics: flag("TensorRT-LLM: publish KV events too.", { default: false }),
+    publish_events_and_metrics: flag("TensorRT-LLM: publish KV events too. Follows `observability.enabled` if absent."),
     sequential_node_start: integer("TensorRT-LLM: how many of a node's workers start at a time; 0 is all.", {
       default: 0,
     }),

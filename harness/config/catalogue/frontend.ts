@@ -85,7 +85,7 @@ export const healthCheck = section(
     extra_fatal_log_patterns: words("Regular expressions. A worker that prints a match ends the job."),
     fatal_log_markers: flag("End the job on an engine's known fatal lines.", {
       default: true,
-      noEffect: "a known fatal line always ends the job",
+      noEffect: "the harness has its own rules for fatal lines",
     }),
   },
 );

@@ -18,7 +18,7 @@ export function readEngine({ engine, isSchema2 }: Reading): Engine {
       return {
         type,
         servedModelName: engine.served_model_name,
-        publishEventsAndMetrics: engine.publish_events_and_metrics ?? false,
+        publishEventsAndMetrics: engine.publish_events_and_metrics,
         publishMetrics: engine.publish_metrics ?? isSchema2,
         statisticsDefaults: isSchema2,
         packAcrossNodes: isSchema2,
