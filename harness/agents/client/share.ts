@@ -10,6 +10,8 @@ import { emptyHistogram, type Histogram, record } from "./statistics.ts";
 /** Places in the counters that all threads share. */
 export const COUNTER = { taken: 0, ended: 1, chunks: 2 } as const;
 const LAG_RESOLUTION_MS = 10;
+/** With more, a request's TTFT includes building the others; with fewer, reading open streams holds up the ramp. */
+const SLOTS_PER_TURN = 64;
 
 /** One thread's part of the load: some of the slots, which take requests from the common queue. */
 export interface Share {
@@ -55,8 +57,7 @@ export async function runShare({ options, slots, counters }: Share): Promise<Tal
   const running: Promise<void>[] = [];
   for (let slot = 0; slot < slots; slot++) {
     running.push(fillSlot());
-    // Lets each request leave before the next is built; else its TTFT would include building all the others.
-    await nextTurn();
+    if (running.length % SLOTS_PER_TURN === 0) await nextTurn();
   }
   await Promise.all(running);
   const durationMs = now() - start;
