@@ -137,7 +137,7 @@ function goodputOf(limits: { ttft_threshold_ms?: number; itl_threshold_ms?: numb
 }
 
 function check(bench: AiperfWorkload, draft: Draft): void {
-  const tokenizer = bench.tokenizer ?? draft.context.tokenizer;
+  const tokenizer = draft.tokenizer(bench.tokenizer);
   const env = { ...draft.context.env, ...bench.env };
   const offline = OFFLINE_VARIABLES.find((name) => env[name]);
   if (offline && (typeof tokenizer !== "string" || tokenizer.startsWith("/"))) {
@@ -185,7 +185,7 @@ function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Flags):
   const words = flagWords({
     model: draft.context.servedName,
     url: draft.url,
-    tokenizer: bench.tokenizer ?? draft.context.tokenizer,
+    tokenizer: draft.tokenizer(bench.tokenizer),
     "tokenizer-trust-remote-code": true,
     streaming: true,
     ui: "simple",

@@ -18,7 +18,7 @@ export interface WorkloadContext {
   env: Record<string, Text>;
   srun?: Step["srun"];
   servedName: string;
-  /** The model's folder as the client sees it, or its hub ID. */
+  /** The model's folder as the client sees it, or its hub ID. Empty where the job has no model. */
   tokenizer: Text;
   /** GPUs that the workers use. */
   gpus: Record<WorkerRole, number>;

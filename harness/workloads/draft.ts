@@ -68,6 +68,15 @@ export class Draft {
     this.chore(suffix, [...curl, "-d", body, url], fatal);
   }
 
+  /** The workload's own, or else the model's. */
+  tokenizer(own: string | undefined): Text {
+    const tokenizer = own ?? this.context.tokenizer;
+    if (tokenizer === "" && !this.#plan.errors.some(({ key }) => key === `${this.#key}.tokenizer`)) {
+      this.error("tokenizer", "the client needs a tokenizer, and the job has no model: name a folder or a hub ID");
+    }
+    return tokenizer;
+  }
+
   expect(expectation: Expectation): void {
     this.#plan.expects.push(expectation);
   }

@@ -38,7 +38,7 @@ export function planLmEval(evaluation: Workload<"lm-eval">, draft: Draft): void 
       num_concurrent: evaluation.num_threads,
       timeout: REQUEST_TIMEOUT_SECONDS,
       tokenized_requests: "False",
-      tokenizer: chat ? undefined : (evaluation.tokenizer ?? draft.context.tokenizer),
+      tokenizer: chat ? undefined : draft.tokenizer(evaluation.tokenizer),
       max_length: evaluation.max_context_length,
     }),
     gen_kwargs: withGiven("gen_kwargs", {

@@ -68,7 +68,7 @@ function realClient(bench: SaBench, draft: Draft, srtctlRoot: string): Client {
       ...commonFlags(bench, run, draft),
       backend: "dynamo",
       endpoint: "/v1/completions",
-      tokenizer: bench.tokenizer ?? draft.context.tokenizer,
+      tokenizer: draft.tokenizer(bench.tokenizer),
       "tokenizer-mode": bench.tokenizer_mode,
       "custom-tokenizer": bench.custom_tokenizer,
       "use-chat-template": bench.use_chat_template ?? true,

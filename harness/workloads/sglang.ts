@@ -26,7 +26,7 @@ export function planSglangBench(bench: Workload<"sglang-bench">, draft: Draft): 
     const flags = flagWords({
       backend: "sglang-oai",
       model: context.servedName,
-      tokenizer: bench.tokenizer ?? context.tokenizer,
+      tokenizer: draft.tokenizer(bench.tokenizer),
       host: endpoint.host,
       port: endpoint.port,
       "dataset-name": "random",

@@ -120,6 +120,11 @@ it("warns of the offline setting under which aiperf cannot load the model's toke
   expect(planOf({ ...AIPERF, env: { HF_HUB_OFFLINE: "" } }, context).warnings).toEqual([]);
 });
 
+it("asks for a tokenizer where the job has no model", () => {
+  expect(keysOf(planOf(AIPERF, { tokenizer: "" }).errors)).toEqual(["benchmark.tokenizer"]);
+  expect(planOf({ ...AIPERF, tokenizer: "/t" }, { tokenizer: "" }).errors).toEqual([]);
+});
+
 describe("a custom command", () => {
   it("is told where the servers are, beneath its own variables", () => {
     const [step] = planOf({
