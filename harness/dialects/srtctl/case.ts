@@ -51,13 +51,14 @@ export function loadVariant(variant: Variant, { id, file, files, variantNames, o
 
   const model = { path: modelPathOf(reading), precision: recipe.model?.precision?.toLowerCase() };
   const variables = Object.fromEntries(settings.requiresEnv.map((each) => [each, options.env[each]]));
+  let seriesKey: Case["seriesKey"] | undefined;
+  // The two getters cost as much as reading the file, and only a run needs them.
   const testCase: Case = {
     id,
     name,
     source: {
       dialect: "srtctl",
       files,
-      // Writing YAML takes as long as reading it, and only a run needs it.
       get resolved() {
         return standAlone(named);
       },
@@ -66,7 +67,10 @@ export function loadVariant(variant: Variant, { id, file, files, variantNames, o
     ...settings,
     resilience: readResilience(recipe.resilience ?? {}),
     needs: [],
-    seriesKey: seriesKeyOf(job, model, variables),
+    get seriesKey() {
+      seriesKey ??= seriesKeyOf(job, model, variables);
+      return seriesKey;
+    },
     job,
     secrets: reading.secrets.values,
     locate: findings.locate,
