@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 
 /** Each file in `commands/` exports one of these as `register`, and is loaded only when it is needed. */
 export type Register = (command: Command) => void;
@@ -24,4 +24,9 @@ export function settingFlags({ disaggTestList, record, ...options }: Record<stri
     ...(record === false && { no_record: true }),
     ...Object.fromEntries(Object.entries(options).map(([name, value]) => [snakeCase(name), value])),
   };
+}
+
+export function positiveInteger(value: string): number {
+  if (/^[1-9]\d*$/.test(value)) return Number(value);
+  throw new InvalidArgumentError("Expected a whole number from 1.");
 }

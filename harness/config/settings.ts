@@ -58,7 +58,8 @@ const READERS = {
   unset: lines,
   label: labels,
   simulate: flag,
-  resume: flag,
+  // Or the ID of a run other than the latest.
+  resume: (value, base) => (/^\d{8}-/.test(String(value)) ? words(value, base) : flag(value, base)),
   confirm: flag,
   no_record: flag,
   track: folderName,

@@ -31,6 +31,8 @@ export interface Cause {
   evidence?: Evidence;
   /** What to do about it. */
   hint?: string;
+  /** The line of a config or list that it concerns. */
+  location?: Location;
 }
 
 export interface Check {
@@ -44,6 +46,8 @@ export interface Check {
   reference?: number;
   source: "threshold" | "history" | "integrity";
   ok: boolean;
+  /** False in a rehearsal, where a limit is only shown. */
+  judged?: false;
   /** The check in words, with value, limit and percentage. */
   message: string;
   location?: Location;
@@ -54,6 +58,8 @@ export interface Attempt {
   jobId: string | null;
   /** The scheduler's last word on it. */
   state: string;
+  /** As `code:signal`. */
+  exit?: string;
   dir: string;
   nodes: string[];
   submittedAt: string;
@@ -64,10 +70,14 @@ export interface Attempt {
   cause?: Cause;
   /** What really ran, as flat dotted keys: versions, image, model revision, GPU. */
   identity?: Record<string, string>;
+  /** The nodes blamed for a node or GPU fault. */
+  suspectNodes?: string[];
 }
 
 export interface Verdict {
   id: string;
+  /** Under `rerun --repeat`: which repetition, from 1. */
+  repeat?: number;
   status: Status;
   cause?: Cause;
   attempts: Attempt[];
@@ -78,4 +88,13 @@ export interface Verdict {
   gpuHours: number;
   waiver?: Waiver & { ageDays?: number; expired: boolean };
   notes: string[];
+}
+
+/** What one job came to, before any limit is applied. */
+export interface Outcome {
+  status: "measured" | "failed" | "infra" | "invalid" | "cancelled";
+  attempt: Attempt;
+  results: Result[];
+  /** The integrity checks. */
+  checks: Check[];
 }

@@ -6,8 +6,8 @@ import { renderScript } from "./script/render.ts";
 import { SlurmScheduler } from "./slurm/scheduler.ts";
 import { slurmTarget } from "./slurm/target.ts";
 
-export function createScheduler(name: SchedulerName, env: NodeJS.ProcessEnv, clusterName?: string): Scheduler {
-  return name === "slurm" ? new SlurmScheduler(env, clusterName) : new LocalScheduler(env);
+export function createSchedulers(env: NodeJS.ProcessEnv, clusterName?: string): Record<SchedulerName, Scheduler> {
+  return { slurm: new SlurmScheduler(env, clusterName), local: new LocalScheduler(env) };
 }
 
 /** The script that a job would get, without touching a cluster or taking a port. */

@@ -1,6 +1,7 @@
+import type { JobHandle, JobReport } from "../model/job-report.ts";
 import type { LaunchPlan } from "../model/plan.ts";
 
-/** Runs launch plans somewhere. A job is known by its unique name; its id is only ever trusted together with that. */
+/** Runs launch plans somewhere. */
 export interface Scheduler {
   /** Throws an InputError if jobs cannot be run here. */
   describe(): Promise<Cluster>;
@@ -25,15 +26,6 @@ export interface Cluster {
   remote: boolean;
 }
 
-export interface JobHandle {
-  /** Letters, digits, `.`, `_` and `-`. */
-  name: string;
-  dir: string;
-  /** Epoch milliseconds, from before the submission. */
-  since: number;
-  jobId?: string;
-}
-
 export interface JobRequest extends JobHandle {
   testId: string;
   plan: LaunchPlan;
@@ -55,19 +47,3 @@ export type Submission =
   | { outcome: "deferred"; message: string }
   /** It may or may not exist. */
   | { outcome: "unknown"; message: string };
-
-export interface JobReport {
-  jobId: string;
-  phase: "queued" | "running" | "ended";
-  /** Slurm's words, which the other schedulers borrow. */
-  state: string;
-  reason?: string;
-  /** It is queued for a reason that waiting cannot cure. */
-  blocked?: boolean;
-  /** As `code:signal`. */
-  exit?: string;
-  nodes: string[];
-  failedNodes?: string[];
-  startedAt?: number;
-  endedAt?: number;
-}

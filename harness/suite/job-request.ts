@@ -1,7 +1,8 @@
 import type { Settings } from "../config/settings.ts";
 import type { Case } from "../model/case.ts";
+import type { JobHandle } from "../model/job-report.ts";
 import type { LaunchPlan } from "../model/plan.ts";
-import type { JobHandle, JobRequest } from "../schedulers/scheduler.ts";
+import type { JobRequest } from "../schedulers/scheduler.ts";
 import { type Rules, watchPatterns } from "../triage/index.ts";
 
 /** What a scheduler needs to run a planned test. */

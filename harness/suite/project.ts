@@ -1,3 +1,4 @@
+import { parseEdits } from "../config/edits.ts";
 import { loadSettings, type SettingName, type Settings } from "../config/settings.ts";
 import { loadSite, type Site } from "../config/site.ts";
 import type { LoadOptions } from "../dialects/index.ts";
@@ -18,6 +19,8 @@ export function openProject(
   warn: (message: string) => void,
 ): Project {
   const settings = loadSettings(cwd, env, flags, warn);
+  // A malformed --set is the command's fault, and not each test's.
+  parseEdits(settings.set, settings.unset, "");
   const { site, warnings } = loadSite(cwd, env);
   for (const warning of warnings) warn(describeProblem(warning));
   return { cwd, env, settings, site };

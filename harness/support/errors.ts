@@ -16,3 +16,13 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
+
+export function isDiskFull(error: unknown): boolean {
+  // Node has no name for EDQUOT on every platform.
+  return codeOf(error) === "ENOSPC" || /EDQUOT|system error -122/.test(messageOf(error));
+}
+
+/** Why `what` could not be written, for people. */
+export function writeFailure(what: string, error: unknown): string {
+  return `could not write ${what}: ${isDiskFull(error) ? "the disk is full, or its quota is spent" : messageOf(error)}`;
+}

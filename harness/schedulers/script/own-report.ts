@@ -1,4 +1,4 @@
-import type { JobReport } from "../scheduler.ts";
+import type { JobReport } from "../../model/job-report.ts";
 import { readJobRecord } from "./folder.ts";
 
 /** How a job ended, by its own account. Undefined unless its script ran to the end. */

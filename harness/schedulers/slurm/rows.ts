@@ -1,4 +1,4 @@
-import type { JobHandle, JobReport } from "../scheduler.ts";
+import type { JobHandle, JobReport } from "../../model/job-report.ts";
 import { expandHostlist } from "./hostlist.ts";
 
 /** The name comes last in both, because other jobs' names may hold the separator. */

@@ -1,10 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { userInfo } from "node:os";
+import type { JobHandle, JobReport } from "../../model/job-report.ts";
 import { type CommandResult, type RunCommand, runCommand } from "../../support/command.ts";
 import { InputError } from "../../support/errors.ts";
 import { inheritedEnvironment } from "../environment.ts";
-import type { Cluster, JobHandle, JobReport, JobRequest, Scheduler, Submission } from "../scheduler.ts";
+import type { Cluster, JobRequest, Scheduler, Submission } from "../scheduler.ts";
 import { hasEndMarker, revokeFolder, writeJobFolder } from "../script/folder.ts";
 import { ownReport } from "../script/own-report.ts";
 import { renderScript } from "../script/render.ts";
@@ -55,7 +56,7 @@ export class SlurmScheduler implements Scheduler {
     const rows = readRows(queue.stdout);
     for (const job of jobs) {
       const report = reportOf(job, rows);
-      if (report) reports.set(job.name, report);
+      if (report) reports.set(job.name, report.state === "COMPLETING" ? await unlessStuck(report, job) : report);
     }
 
     // squeue decides while it knows a job, because sacct lags and may be off.
@@ -104,7 +105,6 @@ export class SlurmScheduler implements Scheduler {
     if (reports.length === 0) return;
     const { stdout } = await this.#query("sinfo", ["--noheader", "--all", "--Node", "--format=%N %T"]);
     const unwell = [...stdout.matchAll(/^(\S+) (?:down|drain|fail|\S+\*)/gm)].flatMap((match) => match[1] ?? []);
-    // The job's own list may already lack the failed node, so the caller narrows this down.
     for (const report of reports) report.failedNodes = [...new Set(unwell)];
   }
 
@@ -123,4 +123,10 @@ export class SlurmScheduler implements Scheduler {
       `Slurm did not give the cluster's name (${answer?.stderr.trim()}). Set cluster in srtslurm.yaml.`,
     );
   }
+}
+
+/** A process that cannot be killed holds a job in COMPLETING for hours, long after its result is known. */
+async function unlessStuck(report: JobReport, job: JobHandle): Promise<JobReport> {
+  const own = await ownReport(job.dir);
+  return own?.endedAt !== undefined && Date.now() - own.endedAt > 10 * 60_000 ? own : report;
 }

@@ -1,0 +1,98 @@
+import { open, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { hasEndMarker, JOB_LOG, readJobRecord } from "../../schedulers/script/folder.ts";
+import { readJournal } from "../../store/journal.ts";
+import { realClock } from "../../support/clock.ts";
+import { InputError } from "../../support/errors.ts";
+import { redact, secretValues } from "../../support/redact.ts";
+import { positiveInteger, printJson, type Register } from "../command.ts";
+import { openRun, testsNamed } from "../stored-run.ts";
+
+/** No more than this is read from the end of a log, however long its lines. */
+const MOST_BYTES = 4 * 1024 * 1024;
+
+interface Options {
+  run?: string;
+  attempt?: number;
+  lines: number;
+  follow?: boolean;
+  json?: boolean;
+}
+
+export const register: Register = (command) => {
+  command
+    .argument("<id>", "a test of that run")
+    .argument("[name]", "only the logs with this in their name, such as decode")
+    .option("--run <run>", "the run to look in (default: the latest)")
+    .option("--attempt <n>", "an earlier job of the test (default: the last)", positiveInteger)
+    .option("-n, --lines <n>", "lines from the end of each log", positiveInteger, 40)
+    .option("-f, --follow", "go on printing until the job ends")
+    .option("--json", "print JSON")
+    .action(showLogs);
+};
+
+async function showLogs(id: string, only: string | undefined, options: Options): Promise<void> {
+  const { folder, state } = openRun(options.run);
+  const [test, other] = testsNamed(state, id);
+  if (other) throw new InputError(`${id} is several tests: name one, such as ${other.key}`);
+  const jobs = test?.jobs.filter((each) => !each.withdrawn) ?? [];
+  const job = options.attempt ? jobs[options.attempt - 1] : jobs.at(-1);
+  if (!job) {
+    const why =
+      jobs.length > 0 ? `it has had ${jobs.length}` : (test?.verdict?.cause?.message ?? "none is submitted yet");
+    throw new InputError(`${id} has no such job: ${why}`);
+  }
+
+  const offsets = new Map<string, number>();
+  let shownLast: string | undefined;
+  for (;;) {
+    const isLast =
+      !options.follow || options.json || hasEndMarker(job.dir) || readJournal(folder).jobs.get(job.name)?.ended;
+    const logs = await readLogs(job.dir, only, offsets, options.lines);
+    if (options.json) return printJson({ id, jobId: job.jobId ?? null, dir: job.dir, logs });
+    for (const { file, text } of logs.filter((log) => log.text !== "")) {
+      if (file !== shownLast) console.log(`${shownLast ? "\n" : ""}==> ${file} <==`);
+      process.stdout.write(text);
+      shownLast = file;
+    }
+    if (isLast) break;
+    await realClock.sleep(1);
+  }
+  if (!shownLast) console.error(`There is no log${only ? ` named like ${only}` : " yet"} in ${job.dir}`);
+}
+
+/** What each log has gained since `offsets`, or at first its last lines. */
+async function readLogs(
+  dir: string,
+  only: string | undefined,
+  offsets: Map<string, number>,
+  lines: number,
+): Promise<{ file: string; text: string }[]> {
+  const { steps } = await readJobRecord(dir);
+  const names = new Set([...Object.values(steps).map((step) => step.log), JOB_LOG]);
+  const logs = [];
+  for (const file of [...names].filter((name) => name.includes(only ?? "")).map((name) => join(dir, name))) {
+    const size = (await stat(file).catch(() => undefined))?.size;
+    if (size === undefined) continue;
+    const text = await readRange(file, Math.max(offsets.get(file) ?? 0, size - MOST_BYTES), size);
+    const wanted = offsets.has(file)
+      ? text
+      : text
+          .split(/(?<=\n)/)
+          .slice(-lines)
+          .join("");
+    logs.push({ file, text: redact(wanted, secretValues(process.env)) });
+    offsets.set(file, size);
+  }
+  return logs;
+}
+
+async function readRange(path: string, start: number, end: number): Promise<string> {
+  const file = await open(path);
+  try {
+    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(Math.max(0, end - start)), position: start });
+    return buffer.toString("utf8", 0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,1 @@
+export { disagg } from "./vitest/plugin.ts";

@@ -1,0 +1,47 @@
+import { relative } from "node:path";
+import type { Verdict } from "../model/verdict.ts";
+import { shellQuote } from "../support/shell.ts";
+import type { RunResults } from "./results.ts";
+
+type RunFacts = Pick<RunResults["run"], "id" | "scheduler" | "rehearsal">;
+
+/** Why a test is red, where to look, and what to type next. */
+export function describeFailure(verdict: Verdict, run: RunFacts): string {
+  const { status, cause, checks, attempts } = verdict;
+  const missed = checks.filter((check) => !check.ok && check.source !== "integrity");
+  const reasons =
+    missed.length > 0
+      ? missed.map(({ message, location }) =>
+          location ? `${message} (${shown(location.file)}:${location.line})` : message,
+        )
+      : (cause?.message ?? "").split("\n");
+  const kind = status === "regressed" || !cause ? status : `${status} (${cause.class})`;
+  const lines = [`${kind}${verdict.simulated && attempts.length > 0 ? ", on simulated figures" : ""}: ${reasons[0]}`];
+  lines.push(...reasons.slice(1).map((reason) => `  ${reason}`));
+
+  const { evidence, hint } = cause ?? {};
+  if (evidence) lines.push(`Evidence: ${shown(evidence.file)}:${evidence.line}: ${evidence.text}`);
+  if (hint) lines.push(`Hint: ${hint}`);
+  lines.push(...verdict.notes.map((note) => `Note: ${note}`));
+  for (const { jobId, state, dir, cause: fault } of attempts) {
+    lines.push(
+      `Job ${jobId ?? "unknown"}: ${state}${fault && attempts.length > 1 ? `, ${fault.class}` : ""}, in ${shown(dir)}`,
+    );
+  }
+  if (status !== "invalid") lines.push(`Rerun as it ran: npx disagg rerun ${shellQuote(verdict.id)} --run ${run.id}`);
+  lines.push(`Run today's files: ${todaysCommand(verdict.id, run)}`);
+  return lines.join("\n");
+}
+
+function todaysCommand(id: string, { scheduler, rehearsal }: RunFacts): string {
+  const pattern = `^${id.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+  const isDefault = scheduler === (rehearsal ? "local" : "slurm");
+  const flags = [...(isDefault ? [] : ["--scheduler", scheduler]), ...(rehearsal ? ["--simulate"] : [])];
+  return ["DISAGG=1 npx vitest", ...flags, "-t", shellQuote(pattern)].join(" ");
+}
+
+/** Short where it lies under the working folder. */
+export function shown(path: string): string {
+  const near = relative(process.cwd(), path);
+  return near.startsWith("..") || near === "" ? path : near;
+}

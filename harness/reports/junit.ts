@@ -1,0 +1,71 @@
+import { subject } from "../gates/figures.ts";
+import { isGreen, type Verdict } from "../model/verdict.ts";
+import { describeFailure } from "./failure.ts";
+import type { RunResults } from "./results.ts";
+
+export function junitOf({ run, tests }: RunResults): string {
+  const count = (element: string): number => tests.filter((test) => elementOf(test) === element).length;
+  const totals = attributes({
+    tests: tests.length,
+    failures: count("failure"),
+    errors: count("error"),
+    skipped: count("skipped"),
+    time: secondsBetween(run.startedAt, run.endedAt),
+  });
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="disagg" ${totals}>`,
+    `  <testsuite ${attributes({ name: run.id, timestamp: run.startedAt })} ${totals}>`,
+    ...tests.flatMap((test) => testCase(test, run)).map((line) => `    ${line}`),
+    "  </testsuite>",
+    "</testsuites>\n",
+  ].join("\n");
+}
+
+function testCase(test: Verdict, run: RunResults["run"]): string[] {
+  const name = test.repeat === undefined ? test.id : `${test.id} #${test.repeat}`;
+  const time = test.attempts.reduce((sum, { startedAt, endedAt }) => sum + secondsBetween(startedAt, endedAt), 0);
+  const properties = [
+    ["status", test.status],
+    ["simulated", test.simulated],
+    ["gpu_hours", test.gpuHours],
+    ...test.results.flatMap(({ point, metrics }) =>
+      Object.entries(metrics).map(([metric, value]) => [subject(metric, point), value]),
+    ),
+  ];
+  const element = elementOf(test);
+  const detail = isGreen(test.status) ? "" : escaped(describeFailure(test, run));
+  const message = attributes({ message: test.cause?.message ?? test.status, ...(detail && { type: test.status }) });
+  return [
+    `<testcase ${attributes({ classname: "disagg", name, time: Number(time.toFixed(3)) })}>`,
+    "  <properties>",
+    ...properties.map(([key, value]) => `    <property ${attributes({ name: key, value })}/>`),
+    "  </properties>",
+    ...(element ? [`  <${element} ${message}>${detail}</${element}>`] : []),
+    "</testcase>",
+  ];
+}
+
+/** A failure is the build's fault; an error says nothing about the build. */
+function elementOf({ status }: Verdict): string | undefined {
+  if (status === "waived") return "skipped";
+  if (status === "regressed" || status === "failed") return "failure";
+  return isGreen(status) ? undefined : "error";
+}
+
+function secondsBetween(from: string | undefined, to: string | undefined): number {
+  return from && to ? Math.max(0, Date.parse(to) - Date.parse(from)) / 1000 : 0;
+}
+
+function attributes(values: Record<string, unknown>): string {
+  return Object.entries(values)
+    .map(([name, value]) => `${name}="${escaped(String(value)).replaceAll("\n", "&#10;")}"`)
+    .join(" ");
+}
+
+/** XML cannot hold most control characters at all, and logs are full of them. */
+function escaped(text: string): string {
+  return text
+    .replace(/[^\t\n\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu, "\ufffd")
+    .replace(/[<>&"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}

@@ -1,0 +1,70 @@
+import type { SchedulerName } from "../model/case.ts";
+import { isGreen, type Verdict } from "../model/verdict.ts";
+import type { RunState } from "../store/run-state.ts";
+
+/** `results.json`. */
+export interface RunResults {
+  format: 1;
+  run: {
+    id: string;
+    scheduler: SchedulerName;
+    /** No figure in it was measured on a real engine. Each test says so for itself too. */
+    simulated: boolean;
+    /** Started with `--simulate`. */
+    rehearsal: boolean;
+    cluster?: string;
+    startedAt: string;
+    endedAt: string;
+    images: string[];
+    edits: string[];
+    labels: Record<string, string>;
+    track: string;
+    replayOf?: string;
+    gpuHours: number;
+    /** Nodes blamed for more than one job's fault, with the count. */
+    flakyNodes: Record<string, number>;
+    /** Jobs whose end could not be confirmed. */
+    leftBehind: { test: string; name: string; jobId: string | null }[];
+    /** Why the reports are not on disk. */
+    unsaved?: string;
+  };
+  tests: Verdict[];
+}
+
+export function resultsOf(state: RunState, tests: Verdict[], cluster: string | undefined, now: Date): RunResults {
+  const { id, scheduler, simulate, startedAt, images, edits, labels, track, replayOf } = state.header;
+  const measured = tests.filter((test) => test.attempts.length > 0);
+  return {
+    format: 1,
+    run: {
+      id,
+      scheduler,
+      simulated: simulate || (measured.length > 0 && measured.every((test) => test.simulated)),
+      rehearsal: simulate,
+      cluster,
+      startedAt,
+      endedAt: now.toISOString(),
+      images,
+      edits,
+      labels,
+      track,
+      replayOf,
+      gpuHours: tests.reduce((sum, test) => sum + test.gpuHours, 0),
+      flakyNodes: flakyNodes(tests),
+      leftBehind: state.openJobs().map((job) => ({ test: job.key, name: job.name, jobId: job.jobId ?? null })),
+    },
+    tests,
+  };
+}
+
+export function isAllWell({ run, tests }: RunResults): boolean {
+  return tests.length > 0 && tests.every((test) => isGreen(test.status)) && !run.unsaved && run.leftBehind.length === 0;
+}
+
+function flakyNodes(tests: Verdict[]): Record<string, number> {
+  const counts = new Map<string, number>();
+  for (const node of tests.flatMap((test) => test.attempts).flatMap((attempt) => attempt.suspectNodes ?? [])) {
+    counts.set(node, (counts.get(node) ?? 0) + 1);
+  }
+  return Object.fromEntries([...counts].filter(([, count]) => count > 1).sort((a, b) => b[1] - a[1]));
+}

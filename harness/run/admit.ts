@@ -1,0 +1,157 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Case, SchedulerName } from "../model/case.ts";
+import { type LaunchPlan, nodeCount, stepsOf } from "../model/plan.ts";
+import { describeProblem, type Problem } from "../model/problem.ts";
+import type { Cause, Verdict } from "../model/verdict.ts";
+import { isSimulated } from "../plan/index.ts";
+import type { Cluster } from "../schedulers/scheduler.ts";
+import { slugOf } from "../store/run-folder.ts";
+import type { TestState } from "../store/run-state.ts";
+import { jobRequest } from "../suite/job-request.ts";
+import { planTest, schedulerOf } from "../suite/planned.ts";
+import type { Project } from "../suite/project.ts";
+import type { SelectedTest } from "../suite/select.ts";
+import { realClock } from "../support/clock.ts";
+import { InputError } from "../support/errors.ts";
+import { secretValues } from "../support/redact.ts";
+import type { Rules } from "../triage/index.ts";
+import type { RunnableTest } from "./coordinator.ts";
+import { inspect } from "./inspect.ts";
+import { type Heading, thresholdsOn, verdictOf, withThresholds } from "./judge.ts";
+import { outcomesOf } from "./next-step.ts";
+import { imageIdentity, preflight } from "./preflight.ts";
+import { STORED_CONFIG } from "./read-job.ts";
+import { waiverOf } from "./waiver.ts";
+
+export interface RunTest extends SelectedTest {
+  repeat?: number;
+  /** Variables as they were when it first ran. */
+  storedEnv?: Record<string, string>;
+  /** It is run again to be looked at, so a waiver does not hold it back. */
+  ignoresWaiver?: boolean;
+  /** Changes the job, for a run that is not a test. */
+  replan?: (plan: LaunchPlan) => LaunchPlan;
+}
+
+export interface Admission {
+  project: Project;
+  runId: string;
+  /** Where its jobs' folders go. */
+  jobsFolder: string;
+  rules: Rules;
+  clusterOf(scheduler: SchedulerName): Promise<Cluster>;
+  warn(message: string): void;
+  note(message: string): void;
+}
+
+/** Gives a test its verdict at once if it needs no job, and otherwise makes it ready for the coordinator. */
+export async function admit(test: RunTest, state: TestState, admission: Admission): Promise<Verdict | RunnableTest> {
+  const { settings } = admission.project;
+  const project = { ...admission.project, env: { ...admission.project.env, ...test.storedEnv } };
+  const waiver = test.ignoresWaiver ? undefined : await waiverOf(test, new Date());
+  const simulated = settings.simulate || (test.case !== undefined && isSimulated(test.case));
+  const heading: Heading = { id: test.id, repeat: test.repeat, simulated, waiver, notes: [] };
+  const invalid = (cause: Cause): Verdict => verdictOf(heading, outcomesOf(state.jobs), "invalid", cause);
+
+  if (waiver && !waiver.expired && state.jobs.length === 0) {
+    return verdictOf(heading, [], "waived", { class: "waived", message: waiver.reason });
+  }
+  if (!test.case) return invalid(configCause(test.errors, test.file));
+
+  let cluster: Cluster;
+  try {
+    cluster = await admission.clusterOf(schedulerOf(test.case, settings));
+  } catch (error) {
+    if (error instanceof InputError) return invalid({ class: "scheduler", message: error.message });
+    throw error;
+  }
+  const { plan, errors, warnings } = planTest(test, settings, cluster.supportsSegment);
+  for (const warning of warnings) admission.warn(describeProblem(warning));
+  if (!plan) return invalid(configCause(errors, test.file));
+  if (plan.expects.length === 0 && !test.replan) {
+    const message = "it measures nothing, so it cannot be a test: name a benchmark, or start it with disagg serve";
+    return invalid(configCause([{ ...test.case.locate("benchmark.type"), message }], test.file));
+  }
+  // A job that is in flight must be followed, whatever has changed since.
+  const missing = state.jobs.length === 0 ? preflight(test.case, plan, cluster, project) : [];
+  if (missing.length > 0) return invalid(configCause(missing, test.file));
+
+  heading.notes.push(...plan.notes);
+  if (!cluster.startsContainers && stepsOf(plan).some((step) => step.container)) {
+    heading.notes.push("The local scheduler starts no container: this machine's own programs run instead.");
+  }
+  for (const note of heading.notes) admission.note(note);
+  const job = { testCase: test.case, plan: test.replan?.(plan) ?? plan, cluster, heading };
+  return runnable(state.key, job, test.storedEnv, { ...admission, project });
+}
+
+interface AdmittedJob {
+  testCase: Case;
+  plan: LaunchPlan;
+  cluster: Cluster;
+  heading: Heading;
+}
+
+function runnable(
+  key: string,
+  admitted: AdmittedJob,
+  storedEnv: RunTest["storedEnv"],
+  admission: Admission,
+): RunnableTest {
+  const { testCase, plan, cluster, heading } = admitted;
+  const { project, rules } = admission;
+  const { settings } = project;
+  const { resilience, requiresEnv } = testCase;
+  const secrets = [...Object.values(testCase.secrets), ...secretValues(project.env)];
+  const requiredEnv = Object.entries(storedEnv ?? {}).filter(([name]) => requiresEnv.includes(name));
+  return {
+    key,
+    scheduler: schedulerOf(testCase, settings),
+    nodes: cluster.remote ? nodeCount(plan) : 0,
+    resilience,
+    limits: {
+      queueTimeout: resilience.queueTimeoutSeconds ?? settings.queue_timeout,
+      timeLimit: plan.timeLimitSeconds,
+    },
+
+    async job(number, since) {
+      const [missing] = preflight(testCase, plan, cluster, project);
+      if (missing) throw new InputError(describeProblem(missing));
+      const dir = join(admission.jobsFolder, slugOf(key), `attempt-${number}`);
+      await mkdir(dir, { recursive: true });
+      await writeFile(join(dir, STORED_CONFIG), testCase.source.resolved);
+      const identity = cluster.startsContainers && !settings.simulate ? imageIdentity(testCase) : {};
+      const handle = { name: `${slugOf(key)}.${admission.runId}.${number}`, dir, since, identity };
+      const request = jobRequest(testCase, plan, handle, { settings, rules });
+      const env = { ...Object.fromEntries(requiredEnv), ...request.env };
+      // Servers that only wait for visitors are rightly silent.
+      return { ...request, env, ...(plan.expects.length === 0 && { stallTimeoutSeconds: 0 }) };
+    },
+    inspect: (job, ended) =>
+      inspect(job, ended, {
+        ...admitted,
+        rules,
+        secrets,
+        clock: realClock,
+        resultTimeoutSeconds: settings.result_timeout,
+      }),
+    judge(jobs) {
+      const verdict = settings.simulate
+        ? verdictOf(heading, outcomesOf(jobs), "rehearsed", REHEARSED)
+        : verdictOf(heading, outcomesOf(jobs), "passed");
+      return withThresholds(verdict, thresholdsOn(cluster.name, testCase.thresholds));
+    },
+    conclude: (jobs, status, cause) => verdictOf(heading, outcomesOf(jobs), status, cause),
+  };
+}
+
+const REHEARSED: Cause = {
+  class: "rehearsed",
+  message: "ran on the simulator, so its limits are shown and not judged",
+};
+
+function configCause(problems: Problem[], fallbackFile: string): Cause {
+  const { file = fallbackFile, line = 1, column = 1 } = problems[0] ?? {};
+  return { class: "config", message: problems.map(describeProblem).join("\n"), location: { file, line, column } };
+}

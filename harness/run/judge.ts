@@ -1,0 +1,52 @@
+import picomatch from "picomatch";
+import { checkThreshold, sampleWarnings } from "../gates/thresholds.ts";
+import type { Threshold } from "../model/case.ts";
+import type { Cause, Check, Outcome, Status, Verdict } from "../model/verdict.ts";
+
+/** The parts of a verdict that are known before any job runs. */
+export type Heading = Pick<Verdict, "id" | "repeat" | "simulated" | "waiver" | "notes">;
+
+export function thresholdsOn(cluster: string, thresholds: Threshold[]): Threshold[] {
+  return thresholds.filter((each) => !each.cluster || picomatch.isMatch(cluster, each.cluster, { nocase: true }));
+}
+
+/** A verdict that rests on no limit. The last job's results are kept, however it ended. */
+export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status, cause?: Cause): Verdict {
+  const { id, ...rest } = heading;
+  const attempts = outcomes.map((outcome) => outcome.attempt);
+  return {
+    id,
+    status,
+    ...(cause && { cause }),
+    attempts,
+    results: outcomes.at(-1)?.results ?? [],
+    checks: outcomes.at(-1)?.checks ?? [],
+    gpuHours: attempts.reduce((sum, attempt) => sum + attempt.gpuHours, 0),
+    ...rest,
+  };
+}
+
+/** Holds the results of a verdict against the config's limits. */
+export function withThresholds(verdict: Verdict, thresholds: Threshold[]): Verdict {
+  const checks = thresholds.flatMap((threshold) => checkThreshold(threshold, verdict.results));
+  if (verdict.status === "rehearsed") {
+    const shown = checks.map((check): Check => ({ ...check, ok: true, judged: false }));
+    return { ...verdict, checks: [...verdict.checks, ...shown] };
+  }
+  const notes = [...verdict.notes, ...thresholds.flatMap((threshold) => sampleWarnings(threshold, verdict.results))];
+  return withStatusOfChecks({ ...verdict, notes, checks: [...verdict.checks, ...checks] });
+}
+
+export function withStatusOfChecks(verdict: Verdict): Verdict {
+  const missed = verdict.checks.filter((check) => !check.ok);
+  if (missed.length === 0) return verdict;
+  // A limit with nothing to judge is a gap in the results, not a regression.
+  const isRegression = missed.some((check) => check.value !== null);
+  const source = missed.some((check) => check.source === "threshold") ? "threshold" : "history";
+  const cause = {
+    class: isRegression ? source : "incomplete",
+    message: missed.map((check) => check.message).join("\n"),
+    location: missed.find((check) => check.location)?.location,
+  };
+  return { ...verdict, status: isRegression ? "regressed" : "failed", cause };
+}

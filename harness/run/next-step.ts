@@ -1,0 +1,53 @@
+import type { Resilience } from "../model/case.ts";
+import type { Cause, Outcome, Status } from "../model/verdict.ts";
+import type { JobState } from "../store/run-state.ts";
+
+const MOST_VANISHED_SUBMISSIONS = 5;
+/** A test that ended for one of these has no true verdict yet, and a resumed run takes it up again. */
+const UNFINISHED = ["interrupted", "scheduler_outage", "storage"];
+
+export type NextStep =
+  | { kind: "submit"; delaySeconds: number; avoidNodes: string[]; why?: string }
+  | { kind: "judge" }
+  | { kind: "conclude"; status: Status; cause: Cause };
+
+export function isUnfinished(cause: Cause | undefined, hasAttempt: boolean): boolean {
+  return cause !== undefined && (UNFINISHED.includes(cause.class) || (cause.class === "disk_full" && !hasAttempt));
+}
+
+export function outcomesOf(jobs: JobState[]): Outcome[] {
+  return jobs.flatMap((job) => job.outcome ?? []);
+}
+
+/** What a test does next, given its settled jobs. It rests on the journal alone, so a resumed run decides the same. */
+export function nextStep(jobs: JobState[], resilience: Resilience): NextStep {
+  const last = jobs.at(-1);
+  if (!last) return { kind: "submit", delaySeconds: 0, avoidNodes: [] };
+  if (last.outcome?.status === "measured") return { kind: "judge" };
+  const cause = last.withdrawn ??
+    last.outcome?.attempt.cause ?? { class: "unknown", message: "the job left no record" };
+  const again = (avoidNodes: string[]): NextStep => ({ kind: "submit", delaySeconds: 0, avoidNodes });
+
+  if (cause.class === "interrupted") return again(last.avoidNodes);
+  if (cause.class === "not_submitted") {
+    const vanished = jobs.filter((job) => job.withdrawn?.class === "not_submitted").length;
+    return vanished < MOST_VANISHED_SUBMISSIONS ? again(last.avoidNodes) : { kind: "conclude", status: "infra", cause };
+  }
+  if (cause.class === "submission" || cause.class === "config") {
+    // A small cluster may have no room without the nodes that we asked it to avoid.
+    return last.avoidNodes.length > 0 ? again([]) : { kind: "conclude", status: "invalid", cause };
+  }
+  if (!last.outcome) return { kind: "conclude", status: "infra", cause };
+
+  const isRetried = (fault: Cause | undefined): boolean => resilience.retryOn.some((name) => name === fault?.class);
+  const faults = outcomesOf(jobs).filter(({ attempt }) => isRetried(attempt.cause));
+  if (!isRetried(cause) || faults.length > resilience.maxRetries) {
+    return { kind: "conclude", status: last.outcome.status, cause };
+  }
+  return {
+    kind: "submit",
+    delaySeconds: Math.min(resilience.backoffInitialSeconds * 2 ** (faults.length - 1), resilience.backoffMaxSeconds),
+    avoidNodes: [...new Set(faults.flatMap(({ attempt }) => attempt.suspectNodes ?? []))],
+    why: `retry ${faults.length} of ${resilience.maxRetries} after ${cause.class}`,
+  };
+}

@@ -1,0 +1,215 @@
+import { join } from "node:path";
+import pLimit from "p-limit";
+import type { SchedulerName } from "../model/case.ts";
+import type { Verdict } from "../model/verdict.ts";
+import { type RunResults, resultsOf } from "../reports/results.ts";
+import { writeReports } from "../reports/write.ts";
+import { createSchedulers } from "../schedulers/index.ts";
+import type { Cluster } from "../schedulers/scheduler.ts";
+import { FileJournal } from "../store/journal.ts";
+import { type Ownership, takeOwnership } from "../store/owner.ts";
+import { createRunFolder, markLatest } from "../store/run-folder.ts";
+import type { RunHeader, TestState } from "../store/run-state.ts";
+import { schedulerOf } from "../suite/planned.ts";
+import type { Project } from "../suite/project.ts";
+import { realClock } from "../support/clock.ts";
+import { InputError, writeFailure } from "../support/errors.ts";
+import { hideSecretPairs } from "../support/redact.ts";
+import { loadRules } from "../triage/index.ts";
+import { type Admission, admit, type RunTest } from "./admit.ts";
+import { bySchedulers, cancelJobs, type Schedulers, warnOfAbandonedJobs } from "./cleanup.ts";
+import { Coordinator, type RunnableTest } from "./coordinator.ts";
+import { verdictOf } from "./judge.ts";
+import { isUnfinished, outcomesOf } from "./next-step.ts";
+import { Progress } from "./progress.ts";
+import { aliasesOf, keyOf, storeTest } from "./stored-tests.ts";
+import { INTERRUPTED, unwritable } from "./submitter.ts";
+
+export interface RunOptions {
+  /** The folder of the run to continue. */
+  resume?: string;
+  replayOf?: string;
+  /** Leave `latest` and the history alone. */
+  isAside?: boolean;
+  bail?: number;
+}
+
+/** One run, from its folder to its reports. It needs no Vitest. */
+export class Run {
+  readonly id: string;
+  readonly folder: string;
+  readonly #project: Project;
+  readonly #progress = new Progress();
+  readonly #journal: FileJournal;
+  readonly #ownership: Ownership;
+  readonly #schedulers: Schedulers;
+  readonly #coordinator: Coordinator;
+  readonly #admission: Admission;
+  readonly #verdicts = new Map<string, Promise<Verdict>>();
+  readonly #clusters = new Map<SchedulerName, Promise<Cluster>>();
+  readonly #inTurn = pLimit(1);
+  readonly #warn = (message: string): void => this.#progress.once(`warning: ${message}`);
+  #closing: Promise<RunResults> | undefined;
+
+  constructor(project: Project, options: RunOptions) {
+    const { settings, site, env } = project;
+    const rules = loadRules(settings.triage_rules);
+    this.#project = project;
+    this.#schedulers = createSchedulers(env, site.cluster);
+    ({
+      folder: this.folder,
+      journal: this.#journal,
+      ownership: this.#ownership,
+    } = openFolder(project, options, this.#warn));
+    this.id = this.#journal.state.header.id;
+    this.#progress.line(`${options.resume ? "resuming run" : "run"} ${this.id}, in ${this.folder}`);
+
+    this.#coordinator = new Coordinator({
+      schedulers: this.#schedulers,
+      journal: this.#journal,
+      clock: realClock,
+      batchSize: settings.batch_size,
+      maxNodes: settings.max_nodes,
+      pollSeconds: settings.poll_interval,
+      bail: options.bail ?? 0,
+      say: (key, message) => this.#progress.event(this.#journal.state, key, message),
+      warn: this.#warn,
+    });
+    this.#admission = {
+      project,
+      rules,
+      runId: this.id,
+      jobsFolder: site.output_dir ? join(site.output_dir, this.id) : join(this.folder, "jobs"),
+      note: (message) => this.#progress.once(`note: ${message}`),
+      clusterOf: (name) => this.#clusterOf(name),
+      warn: this.#warn,
+    };
+    void this.#inTurn(() => warnOfAbandonedJobs(settings.reports, this.#schedulers, this.#warn));
+    process.on("exit", this.#cancelOnExit);
+  }
+
+  get state(): FileJournal["state"] {
+    return this.#journal.state;
+  }
+
+  /** Starts these tests, in this order. A test that was started before is not started again. */
+  start(tests: RunTest[]): Promise<Verdict>[] {
+    const fresh = tests.filter((test) => !this.#verdicts.has(keyOf(test)));
+    const started = this.#inTurn(() => this.#launch(fresh));
+    for (const [index, test] of fresh.entries()) {
+      const verdict = started.then((verdicts) => verdicts[index] as Promise<Verdict>);
+      // Whoever awaits the test hears of a failure; nobody else need.
+      verdict.catch(() => {});
+      this.#verdicts.set(keyOf(test), verdict);
+    }
+    return tests.map((test) => this.#verdicts.get(keyOf(test)) as Promise<Verdict>);
+  }
+
+  stop(): void {
+    this.#coordinator.stop();
+  }
+
+  /** Cancels whatever is still in flight, and writes the reports. */
+  close(): Promise<RunResults> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #launch(tests: RunTest[]): Promise<Promise<Verdict>[]> {
+    const faults = tests.map((test) => this.#enter(test));
+    const admitted: (Verdict | RunnableTest)[] = [];
+    for (const [index, test] of tests.entries()) {
+      const state = this.state.tests.get(keyOf(test)) as TestState;
+      const kept = state.verdict && !isUnfinished(state.verdict.cause, state.verdict.attempts.length > 0);
+      admitted.push(kept ? (state.verdict as Verdict) : (faults[index] ?? (await admit(test, state, this.#admission))));
+    }
+    for (const [index, each] of admitted.entries()) {
+      if ("status" in each) this.#coordinator.settle(keyOf(tests[index] as RunTest), each);
+    }
+    const running = this.#coordinator.start(admitted.filter((each): each is RunnableTest => !("status" in each)));
+    return admitted.map((each) => ("status" in each ? Promise.resolve(each) : (running.shift() as Promise<Verdict>)));
+  }
+
+  /** Puts a test in the journal, unless it is there. Gives a verdict only if its config cannot be stored. */
+  #enter(test: RunTest): Verdict | undefined {
+    if (this.state.tests.has(keyOf(test))) return undefined;
+    try {
+      this.#journal.note({ type: "test", test: storeTest(test, this.folder, this.#project) });
+      return undefined;
+    } catch (error) {
+      this.#journal.note({ type: "test", test: storeTest({ ...test, case: undefined }, this.folder, this.#project) });
+      const heading = { id: test.id, repeat: test.repeat, simulated: false, notes: [] };
+      return verdictOf(heading, [], "infra", unwritable("the test's config, so it was not submitted", error));
+    }
+  }
+
+  #clusterOf(name: SchedulerName): Promise<Cluster> {
+    const cluster = this.#clusters.get(name) ?? this.#schedulers[name].describe();
+    this.#clusters.set(name, cluster);
+    return cluster;
+  }
+
+  async #close(): Promise<RunResults> {
+    this.stop();
+    await Promise.allSettled(this.#verdicts.values());
+    const unattended = this.state.openJobs().filter((job) => this.#verdicts.has(job.key) && !job.cancel);
+    await cancelJobs(unattended, this.#journal, this.#schedulers, this.#warn);
+    process.off("exit", this.#cancelOnExit);
+
+    const verdicts = [...this.state.tests.values()].map(({ id, repeat, jobs, verdict }) => {
+      return (
+        verdict ?? verdictOf({ id, repeat, simulated: false, notes: [] }, outcomesOf(jobs), "cancelled", INTERRUPTED)
+      );
+    });
+    const cluster = await this.#clusters.get(this.state.header.scheduler)?.catch(() => undefined);
+    const results = resultsOf(this.state, verdicts, cluster?.name, new Date());
+    try {
+      this.#journal.flush();
+      writeReports(this.folder, results);
+    } catch (error) {
+      results.run.unsaved = writeFailure(`the journal and reports in ${this.folder}`, error);
+    }
+    this.#ownership.release(this.state.openJobs().length === 0);
+    return results;
+  }
+
+  /** The backstop for an exit that skips `close`, such as an uncaught error. */
+  readonly #cancelOnExit = (): void => {
+    const jobs = this.state.openJobs().filter((job) => this.#verdicts.has(job.key));
+    for (const { name } of jobs) this.#journal.note({ type: "cancel", name, reason: "interrupted" });
+    for (const [scheduler, own] of bySchedulers(jobs, this.#schedulers)) scheduler.cancelSync(own);
+  };
+}
+
+function openFolder(
+  project: Project,
+  { resume, replayOf, isAside }: RunOptions,
+  warn: (message: string) => void,
+): { folder: string; journal: FileJournal; ownership: Ownership } {
+  const { settings } = project;
+  try {
+    if (resume) return { folder: resume, ownership: takeOwnership(resume), journal: FileJournal.reopen(resume, warn) };
+    const now = new Date();
+    const { id, folder } = createRunFolder(settings.reports, now);
+    const edits = [...hideSecretPairs(settings.set), ...settings.unset.map((key) => `--unset ${key}`)];
+    const header: RunHeader = {
+      id,
+      startedAt: now.toISOString(),
+      scheduler: schedulerOf(undefined, settings),
+      simulate: settings.simulate,
+      images: settings.image,
+      edits,
+      labels: settings.label,
+      track: settings.track,
+      record: !(settings.no_record || settings.simulate || isAside || edits.length > 0),
+      replayOf,
+      aliases: aliasesOf(project),
+    };
+    const opened = { folder, ownership: takeOwnership(folder), journal: FileJournal.create(folder, header, warn) };
+    if (!isAside) markLatest(settings.reports, id);
+    return opened;
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError(`${writeFailure(`a run's folder in ${settings.reports}`, error)}. Nothing was submitted.`);
+  }
+}

@@ -1,0 +1,111 @@
+import { createHash } from "node:crypto";
+import { join, resolve } from "node:path";
+import { loadCases } from "../dialects/index.ts";
+import type { LoadedCase } from "../model/case.ts";
+import { slugOf } from "../store/run-folder.ts";
+import type { RunHeader, StoredTest, TestState } from "../store/run-state.ts";
+import { loadOptionsOf, type Project } from "../suite/project.ts";
+import { writeFileAtomically } from "../support/atomic-file.ts";
+import { isSecretName } from "../support/secrets.ts";
+import { readTextFile } from "../support/text-file.ts";
+import type { RunTest } from "./admit.ts";
+import { imageIdentity } from "./preflight.ts";
+
+export function keyOf({ id, repeat }: { id: string; repeat?: number }): string {
+  return repeat === undefined ? id : `${id}#${repeat}`;
+}
+
+/** Keeps all that is needed to run the test again as it is now. */
+export function storeTest(test: RunTest, folder: string, project: Project): StoredTest {
+  const { id, repeat, skip, case: testCase } = test;
+  const stored = { key: keyOf(test), id, repeat, file: resolve(test.file), files: [], env: {}, skip };
+  if (!testCase) return stored;
+  const { resolved, files } = testCase.source;
+  const config = join("configs", `${slugOf(id)}.yaml`);
+  writeFileAtomically(join(folder, config), resolved);
+
+  // Only variables that went into a path: a command's own are for the job's shell.
+  const paths = JSON.stringify([testCase.job.image, testCase.job.model, testCase.job.mounts]);
+  const env = { ...project.env, ...test.storedEnv };
+  const mentioned = `${resolved} ${JSON.stringify(aliasesOf(project))}`.match(/(?<=\$\{?)[A-Za-z_]\w*/g) ?? [];
+  const names = [...testCase.requiresEnv, ...mentioned.filter((name) => env[name] && paths.includes(env[name]))];
+  const kept = names.flatMap((name) => (env[name] && !isSecretName(name) ? [[name, env[name]]] : []));
+  return { ...stored, config, files, env: Object.fromEntries(kept) };
+}
+
+export function aliasesOf({ site }: Project): RunHeader["aliases"] {
+  return { containers: site.containers, model_paths: site.model_paths };
+}
+
+/** Today's project with a stored run's scheduler, images and aliases. Flags given now apply on top. */
+export function projectAsOf(project: Project, run: RunHeader): Project {
+  const { site, settings } = project;
+  return {
+    ...project,
+    site: {
+      ...site,
+      containers: { ...site.containers, ...run.aliases.containers },
+      model_paths: { ...site.model_paths, ...run.aliases.model_paths },
+    },
+    settings: {
+      ...settings,
+      scheduler: run.scheduler,
+      simulate: run.simulate,
+      image: [...run.images, ...settings.image],
+      label: { ...run.labels, ...settings.label },
+      track: run.track,
+    },
+  };
+}
+
+/** The test as it was stored. One that was invalid has no stored config, and is read from today's file. */
+export function loadStoredTest(stored: StoredTest, folder: string, project: Project): RunTest {
+  const { id, repeat, skip, config } = stored;
+  const today = (): LoadedCase | undefined => loadToday(stored, project);
+  const options = { ...loadOptionsOf(project), env: { ...project.env, ...stored.env } };
+  const message = `${id} is not a test of ${stored.file}`;
+  const test = (config ? loadCases(join(folder, config), id, options)[0] : today()) ?? {
+    ...{ id, file: stored.file, name: id, tags: [], warnings: [] },
+    errors: [{ file: stored.file, message }],
+  };
+  if (test.case && config) {
+    test.case.source.files = stored.files;
+    // The stored config names its secrets. What is not in the environment may still be in the original file.
+    for (const [name, value] of Object.entries(today()?.case?.secrets ?? {})) {
+      const original = name.replace(/^DISAGG_SECRET_/, "");
+      if (!project.env[original]) test.case.secrets[original] ??= value;
+    }
+  }
+  return { ...test, file: stored.file, repeat, skip, storedEnv: stored.env };
+}
+
+/** How today's files and image differ from those that the test ran with. */
+export function changesSince(stored: TestState, replayed: RunTest, today: Project): string[] {
+  const changes = stored.files.flatMap(({ path, sha256 }) => {
+    const now = digestOf(path);
+    return now === sha256 ? [] : `${path} has ${now ? "changed" : "gone"} since; the stored config is used`;
+  });
+  const before = stored.jobs.at(-1)?.identity ?? {};
+  const now = replayed.case ? imageIdentity(replayed.case) : {};
+  const image = before["image.name"];
+  if (image === undefined || now["image.name"] !== image) return changes;
+  if (Object.entries(before).some(([key, value]) => now[key] !== value)) {
+    changes.push(`the image ${image} has changed since, so this is not the build that ran then`);
+  }
+  const todaysImage = loadToday(stored, today)?.case?.job.image;
+  if (todaysImage !== image) changes.push(`today's image would be ${todaysImage}; the stored ${image} is used`);
+  return changes;
+}
+
+function loadToday({ id, file }: StoredTest, project: Project): LoadedCase | undefined {
+  if (!/\.ya?ml$/i.test(file)) return undefined;
+  return loadCases(file, id.replace(/:.*$/s, ""), loadOptionsOf(project)).find((test) => test.id === id);
+}
+
+function digestOf(path: string): string | undefined {
+  try {
+    return createHash("sha256").update(readTextFile(path)).digest("hex");
+  } catch {
+    return undefined;
+  }
+}

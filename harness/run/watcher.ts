@@ -1,0 +1,108 @@
+import type { JobReport } from "../model/job-report.ts";
+import type { Scheduler } from "../schedulers/scheduler.ts";
+import type { Journal } from "../store/journal.ts";
+import type { JobState } from "../store/run-state.ts";
+import type { Clock } from "../support/clock.ts";
+import { messageOf } from "../support/errors.ts";
+import { type JobLimits, WatchedJob } from "./watched-job.ts";
+
+const LONGEST_BACKOFF_SECONDS = 60;
+
+export interface WatchContext {
+  journal: Journal;
+  clock: Clock;
+  /** Adaptive if absent. */
+  pollSeconds?: number;
+  /** How often jobs' end markers are looked for. */
+  tickSeconds?: number;
+  onProgress(job: JobState, report: JobReport): void;
+  warn(message: string): void;
+}
+
+/** Follows all of a run's jobs on one scheduler, with one query for them all. */
+export class Watcher {
+  readonly #scheduler: Scheduler;
+  readonly #context: WatchContext;
+  readonly #watched = new Map<WatchedJob, () => void>();
+  #isLooping = false;
+  #isStopping = false;
+  #outage: { since: number; failures: number } | undefined;
+
+  constructor(scheduler: Scheduler, context: WatchContext) {
+    this.#scheduler = scheduler;
+    this.#context = context;
+  }
+
+  /** Resolves when the journal says how the job ended. If it then does not, the job may still be live. */
+  watch(job: JobState, limits: JobLimits): Promise<void> {
+    const { journal, clock } = this.#context;
+    const watched = new WatchedJob(job, limits, journal, clock.now());
+    if (this.#isStopping) watched.cancel("interrupted", clock.now());
+    return new Promise((resolve) => {
+      this.#watched.set(watched, resolve);
+      if (!this.#isLooping) void this.#loop();
+    });
+  }
+
+  /** Cancels every job, those still to be watched included. */
+  stop(): void {
+    this.#isStopping = true;
+    for (const watched of this.#watched.keys()) watched.cancel("interrupted", this.#context.clock.now());
+  }
+
+  async #loop(): Promise<void> {
+    this.#isLooping = true;
+    while (this.#watched.size > 0) {
+      await this.#untilPollIsDue();
+      await this.#poll([...this.#watched.keys()]);
+      for (const [watched, resolve] of this.#watched) {
+        if (!watched.isDone) continue;
+        this.#watched.delete(watched);
+        resolve();
+      }
+    }
+    this.#isLooping = false;
+  }
+
+  async #untilPollIsDue(): Promise<void> {
+    const { clock, pollSeconds, tickSeconds = 0.25 } = this.#context;
+    const since = clock.now();
+    for (;;) {
+      // A marker is a file on a shared disk: many jobs are looked at less often.
+      await clock.sleep(Math.min(Math.max(tickSeconds, this.#watched.size / 250), pollSeconds ?? 2));
+      let interval = Number.POSITIVE_INFINITY;
+      for (const watched of this.#watched.keys()) {
+        if (!watched.isExpectingNews && this.#scheduler.seemsEnded(watched.job)) watched.expectNews();
+        interval = Math.min(interval, watched.pollInterval(clock.now(), pollSeconds));
+      }
+      const longest = this.#isStopping ? 2 : LONGEST_BACKOFF_SECONDS;
+      const backoff = this.#outage ? Math.min(longest, 2 ** (this.#outage.failures - 1)) : 0;
+      if (clock.now() - since >= Math.max(interval, backoff) * 1000) return;
+    }
+  }
+
+  async #poll(batch: WatchedJob[]): Promise<void> {
+    const { clock, onProgress, warn } = this.#context;
+    let reports: Map<string, JobReport>;
+    try {
+      reports = await this.#scheduler.poll(batch.map((watched) => watched.job));
+    } catch (error) {
+      if (!this.#outage) warn(`the scheduler does not answer; still trying: ${messageOf(error)}`);
+      this.#outage = { since: this.#outage?.since ?? clock.now(), failures: (this.#outage?.failures ?? 0) + 1 };
+      for (const watched of batch) watched.unreachable(clock.now(), this.#outage.since);
+      return;
+    }
+    if (this.#outage) warn("the scheduler answers again");
+    this.#outage = undefined;
+
+    const unwanted: JobState[] = [];
+    for (const watched of batch) {
+      const report = reports.get(watched.job.name);
+      if (!report) await watched.missing(clock.now(), this.#scheduler);
+      else if (watched.seen(report, clock.now())) onProgress(watched.job, report);
+      if (report && report.phase !== "ended" && watched.isUnwanted) unwanted.push(watched.job);
+    }
+    // The next poll shows whether it worked.
+    if (unwanted.length > 0) await this.#scheduler.cancel(unwanted).catch(() => {});
+  }
+}

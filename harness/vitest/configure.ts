@@ -1,0 +1,104 @@
+import { fileURLToPath } from "node:url";
+import type { Reporter, TestProject, Vitest } from "vitest/node";
+import type { RunTest } from "../run/admit.ts";
+import { onInterrupt } from "../run/signals.ts";
+import { loadStoredTest, projectAsOf } from "../run/stored-tests.ts";
+import { readJournal } from "../store/journal.ts";
+import { findRun } from "../store/run-folder.ts";
+import { loadOptionsOf, openProject, type Project } from "../suite/project.ts";
+import { describeSelection, selectTests } from "../suite/select.ts";
+import { InputError, UsageError } from "../support/errors.ts";
+import { plural } from "../support/plural.ts";
+import { loadRules } from "../triage/index.ts";
+import { generateTestFiles } from "./generate.ts";
+import { SESSION_KEY } from "./protocol.ts";
+import { Session } from "./session.ts";
+
+function say(message: string): void {
+  process.stderr.write(`[disagg] ${message}\n`);
+}
+
+/** Turns this Vitest process into a run of cluster tests. */
+export function configure(vitest: Vitest, vitestProject: TestProject, env: NodeJS.ProcessEnv): void {
+  const { root } = vitestProject.config;
+  const today = openProject(root, env, JSON.parse(env.DISAGG_FLAGS ?? "{}"), (warning) => say(`warning: ${warning}`));
+  loadRules(today.settings.triage_rules);
+  const { project, tests, resume } = today.settings.resume ? resumed(today) : selected(today);
+  if (resume && vitest.config.shard) throw new UsageError("--resume continues one run as it was, and takes no --shard");
+
+  // Resumed jobs must all take their places in the window before a new one does, so they share a file.
+  const files = generateTestFiles(root, tests, resume ? 1 : vitest.config.shard?.count);
+  for (const config of new Set([vitest.config, vitestProject.config])) {
+    Object.assign(config, {
+      // Saving a file must never submit a job.
+      watch: false,
+      include: files,
+      includeSource: [],
+      exclude: [],
+      dir: root,
+      setupFiles: [],
+      globalSetup: [fileURLToPath(new URL("./global-setup.js", import.meta.url))],
+      environment: "node",
+      pool: "threads",
+      isolate: false,
+      fileParallelism: true,
+      maxWorkers: files.length,
+      maxConcurrency: Number.POSITIVE_INFINITY,
+      testTimeout: 0,
+      hookTimeout: 0,
+      passWithNoTests: false,
+    });
+  }
+
+  const session = new Session(project, tests, { resume, bail: vitest.config.bail });
+  Reflect.set(vitest, SESSION_KEY, session);
+  vitest.config.reporters.push(lifeCycle(vitest, session));
+}
+
+/** A reporter, because `--reporter` cannot displace it and its hooks mark the run's true start and end. */
+function lifeCycle(vitest: Vitest, session: Session): Reporter {
+  return {
+    onTestRunStart() {
+      vitest.onCancel(() => session.stop());
+      onInterrupt(() => session.stop());
+    },
+    async onTestRunEnd() {
+      if (session.hasStarted) return session.finish();
+      const pattern = vitest.config.testNamePattern;
+      say(
+        `error: no test was run${pattern ? `: -t ${pattern} matches none. See their IDs with: npx disagg list` : ""}`,
+      );
+      process.exitCode = 1;
+    },
+  };
+}
+
+interface Work {
+  project: Project;
+  tests: RunTest[];
+  resume?: string;
+}
+
+function selected(project: Project): Work {
+  const selection = selectTests(project.settings, loadOptionsOf(project), process.cwd());
+  say(describeSelection(selection, project.cwd));
+  if (selection.tests.length === 0) throw new InputError("no test is selected");
+  return { project, tests: selection.tests };
+}
+
+function resumed(today: Project): Work {
+  const { reports, resume: wanted } = today.settings;
+  const folder = findRun(reports, wanted === true ? "latest" : String(wanted));
+  const { header, tests: stored } = readJournal(folder);
+  // The stored configs already hold the run's own edits, and a run's tests must all be of one build.
+  const project = projectAsOf({ ...today, settings: { ...today.settings, image: [], set: [], unset: [] } }, header);
+  if (today.settings.image.some((image) => !header.images.includes(image))) {
+    throw new UsageError(`run ${header.id} did not use this --image; start a new run instead of resuming it`);
+  }
+  if ([...stored.values()].some((test) => test.repeat !== undefined) || stored.size === 0) {
+    throw new InputError(`run ${header.id} cannot be resumed: it is a repetition, or it ended before it had any test`);
+  }
+  const tests = [...stored.values()].map((test) => loadStoredTest(test, folder, project));
+  say(`${plural(tests.length, "test")} of run ${header.id}, as they were selected and configured then`);
+  return { project, tests, resume: folder };
+}

@@ -1,0 +1,100 @@
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { isGreen, type Verdict } from "../model/verdict.ts";
+import { describeFailure } from "../reports/failure.ts";
+import { isAllWell } from "../reports/results.ts";
+import { summaryOf } from "../reports/summary.ts";
+import type { RunTest } from "../run/admit.ts";
+import { Run, type RunOptions } from "../run/run.ts";
+import type { Project } from "../suite/project.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import type { Reply, Request } from "./protocol.ts";
+
+/** Answers the test files. The run begins with the first test that is announced, so listing tests starts none. */
+export class Session {
+  readonly #project: Project;
+  readonly #tests: Map<string, RunTest>;
+  readonly #options: RunOptions;
+  #run: Run | undefined;
+  #isStopped = false;
+  #isFinished = false;
+
+  constructor(project: Project, tests: RunTest[], options: RunOptions) {
+    this.#project = project;
+    this.#tests = new Map(tests.map((test) => [test.id, test]));
+    this.#options = options;
+  }
+
+  get hasStarted(): boolean {
+    return this.#run !== undefined;
+  }
+
+  async listen(): Promise<{ path: string; close(): void }> {
+    // A socket's path is limited to about 100 bytes.
+    const folder = mkdtempSync(join(tmpdir().length < 70 ? tmpdir() : "/tmp", "disagg-"));
+    const path = join(folder, "socket");
+    const server = createServer((socket) => this.#serve(socket.unref())).listen(path);
+    await once(server, "listening");
+    return {
+      path,
+      close() {
+        server.close();
+        rmSync(folder, { recursive: true, force: true });
+      },
+    };
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#run?.stop();
+  }
+
+  /** Ends the run, prints its summary and sets the exit code. */
+  async finish(): Promise<void> {
+    if (!this.#run || this.#isFinished) return;
+    this.#isFinished = true;
+    const results = await this.#run.close();
+    process.stderr.write(`\n${summaryOf(results, this.#run.folder)}\n\n`);
+    if (!isAllWell(results)) process.exitCode ||= 1;
+  }
+
+  #serve(socket: Socket): void {
+    createInterface({ input: socket })
+      .on("error", () => {})
+      .on("line", async (line) => {
+        const request: Request = JSON.parse(line);
+        // Each test hears of an error when it asks for its verdict.
+        if ("announce" in request) await this.#start(request.announce).catch(() => {});
+        else socket.write(`${JSON.stringify(await this.#reply(request.verdictOf))}\n`);
+      });
+  }
+
+  async #start(ids: string[]): Promise<Verdict[]> {
+    this.#run ??= new Run(this.#project, this.#options);
+    if (this.#isStopped) this.#run.stop();
+    return Promise.all(this.#run.start(ids.flatMap((id) => this.#tests.get(id) ?? [])));
+  }
+
+  async #reply(id: string): Promise<Reply> {
+    try {
+      const [verdict] = await this.#start([id]);
+      if (!verdict || !this.#run) throw new InputError(`${id} is not a test of this run`);
+      const { status, cause } = verdict;
+      const base = { id, status, details: verdict };
+      if (status === "waived" || cause?.class === "interrupted") {
+        return { ...base, outcome: "skip", message: `${status}: ${cause?.message}` };
+      }
+      if (isGreen(status)) return { ...base, outcome: "pass", message: "" };
+      const { id: runId, scheduler, simulate } = this.#run.state.header;
+      const message = describeFailure(verdict, { id: runId, scheduler, rehearsal: simulate });
+      return { ...base, outcome: "fail", message, location: cause?.location };
+    } catch (error) {
+      const detail = error instanceof InputError || !(error instanceof Error) ? messageOf(error) : error.stack;
+      return { id, status: "infra", outcome: "fail", message: detail ?? "" };
+    }
+  }
+}
