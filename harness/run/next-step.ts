@@ -1,6 +1,6 @@
 import type { Resilience } from "../model/case.ts";
-import type { Cause, Outcome, Status } from "../model/verdict.ts";
-import type { JobState } from "../store/run-state.ts";
+import type { Cause, Outcome, Status, Verdict } from "../model/verdict.ts";
+import type { JobState, TestState } from "../store/run-state.ts";
 
 const MOST_VANISHED_SUBMISSIONS = 5;
 /** A test that ended for one of these has no true verdict yet, and a resumed run takes it up again. */
@@ -13,6 +13,11 @@ export type NextStep =
 
 export function isUnfinished(cause: Cause | undefined, hasAttempt: boolean): boolean {
   return cause !== undefined && (UNFINISHED.includes(cause.class) || (cause.class === "disk_full" && !hasAttempt));
+}
+
+/** The verdict that a resumed run keeps. */
+export function keptVerdict({ verdict }: TestState): Verdict | undefined {
+  return verdict && !isUnfinished(verdict.cause, verdict.attempts.length > 0) ? verdict : undefined;
 }
 
 export function outcomesOf(jobs: JobState[]): Outcome[] {

@@ -20,7 +20,7 @@ import { type Admission, admit, type RunTest } from "./admit.ts";
 import { bySchedulers, cancelJobs, type Schedulers, warnOfAbandonedJobs } from "./cleanup.ts";
 import { Coordinator, type RunnableTest } from "./coordinator.ts";
 import { verdictOf } from "./judge.ts";
-import { isUnfinished, outcomesOf } from "./next-step.ts";
+import { keptVerdict, outcomesOf } from "./next-step.ts";
 import { Progress } from "./progress.ts";
 import { aliasesOf, keyOf, storeTest } from "./stored-tests.ts";
 import { INTERRUPTED, unwritable } from "./submitter.ts";
@@ -120,8 +120,7 @@ export class Run {
     const admitted: (Verdict | RunnableTest)[] = [];
     for (const [index, test] of tests.entries()) {
       const state = this.state.tests.get(keyOf(test)) as TestState;
-      const kept = state.verdict && !isUnfinished(state.verdict.cause, state.verdict.attempts.length > 0);
-      admitted.push(kept ? (state.verdict as Verdict) : (faults[index] ?? (await admit(test, state, this.#admission))));
+      admitted.push(keptVerdict(state) ?? faults[index] ?? (await admit(test, state, this.#admission)));
     }
     for (const [index, each] of admitted.entries()) {
       if ("status" in each) this.#coordinator.settle(keyOf(tests[index] as RunTest), each);
