@@ -9,6 +9,8 @@ export interface Found {
   results: Result[];
   /** Files that are missing, cut short or at odds with the plan. */
   faults: string[];
+  /** What the tools themselves remarked. */
+  notes?: string[];
 }
 
 /** Whether the figures can be believed at all: a run in which nothing worked has excellent latencies. */

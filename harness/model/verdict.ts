@@ -97,4 +97,5 @@ export interface Outcome {
   results: Result[];
   /** The integrity checks. */
   checks: Check[];
+  notes: string[];
 }

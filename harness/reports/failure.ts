@@ -5,7 +5,7 @@ import type { RunResults } from "./results.ts";
 
 type RunFacts = Pick<RunResults["run"], "id" | "scheduler" | "rehearsal">;
 
-/** Why a test is red, where to look, and what to type next. */
+/** Why a test is red, where to look, and what to type next. It follows the status. */
 export function describeFailure(verdict: Verdict, run: RunFacts): string {
   const { status, cause, checks, attempts } = verdict;
   const missed = checks.filter((check) => !check.ok && check.source !== "integrity");
@@ -15,9 +15,9 @@ export function describeFailure(verdict: Verdict, run: RunFacts): string {
           location ? `${message} (${shown(location.file)}:${location.line})` : message,
         )
       : (cause?.message ?? "").split("\n");
-  const kind = status === "regressed" || !cause ? status : `${status} (${cause.class})`;
-  const lines = [`${kind}${verdict.simulated && attempts.length > 0 ? ", on simulated figures" : ""}: ${reasons[0]}`];
-  lines.push(...reasons.slice(1).map((reason) => `  ${reason}`));
+  const kind = [status !== "regressed" && cause?.class, verdict.simulated && attempts.length > 0 && "simulated"];
+  const label = kind.some(Boolean) ? `(${kind.filter(Boolean).join(", ")}) ` : "";
+  const lines = reasons.map((reason, index) => (index === 0 ? `${label}${reason}` : `  ${reason}`));
 
   const { evidence, hint } = cause ?? {};
   if (evidence) lines.push(`Evidence: ${shown(evidence.file)}:${evidence.line}: ${evidence.text}`);

@@ -72,4 +72,3 @@ function readInThread(request: ReadRequest): Promise<Reading> {
     }
   });
 }
-

@@ -12,7 +12,7 @@ export function thresholdsOn(cluster: string, thresholds: Threshold[]): Threshol
 
 /** A verdict that rests on no limit. The last job's results are kept, however it ended. */
 export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status, cause?: Cause): Verdict {
-  const { id, ...rest } = heading;
+  const { id, notes, ...rest } = heading;
   const attempts = outcomes.map((outcome) => outcome.attempt);
   return {
     id,
@@ -23,6 +23,7 @@ export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status,
     checks: outcomes.at(-1)?.checks ?? [],
     gpuHours: attempts.reduce((sum, attempt) => sum + attempt.gpuHours, 0),
     ...rest,
+    notes: [...notes, ...(outcomes.at(-1)?.notes ?? [])],
   };
 }
 

@@ -21,6 +21,7 @@ export function outcomeOf(job: JobState, ended: JobReport, reading: Reading, con
   const { testCase, secrets } = context;
   const attempt = attemptOf(job, ended, reading, context);
   const results = reading.found.flatMap((each) => each.results);
+  const notes = reading.found.flatMap((each) => each.notes ?? []);
   const hasCompleted = ended.state === "COMPLETED";
   // A broken job's missing results follow from its failure, and are no news.
   const found = hasCompleted ? reading.found : reading.found.map((each) => ({ ...each, faults: [] }));
@@ -28,7 +29,7 @@ export function outcomeOf(job: JobState, ended: JobReport, reading: Reading, con
     .flatMap((each) => checkIntegrity(each, testCase.maxErrorRate))
     .map((check) => ({ ...check, message: redact(check.message, secrets) }));
   if (hasCompleted && results.length > 0 && checks.every((check) => check.ok)) {
-    return { status: "measured", attempt, results, checks };
+    return { status: "measured", attempt, results, checks, notes };
   }
 
   const cause = hidden(hasCompleted ? incomplete(checks, reading) : diagnose(job, ended, reading), secrets);
@@ -39,6 +40,7 @@ export function outcomeOf(job: JobState, ended: JobReport, reading: Reading, con
     attempt: { ...attempt, cause, ...(suspects.length > 0 && { suspectNodes: suspects }) },
     results,
     checks,
+    notes,
   };
 }
 

@@ -67,8 +67,9 @@ export class WatchedJob {
   }
 
   cancel(reason: CancelReason, now: number, detail?: string): void {
-    if (!this.isUnwanted && this.job.cancel?.reason !== reason)
-      this.#journal.note({ type: "cancel", name: this.job.name, reason, detail });
+    // Durable, or after a reboot our own cancel would look like someone else's.
+    const isNews = !this.isUnwanted && this.job.cancel?.reason !== reason;
+    if (isNews) this.#journal.note({ type: "cancel", name: this.job.name, reason, detail }, true);
     this.#giveUpAt = Math.min(this.#giveUpAt, now + (reason === "interrupted" ? INTERRUPT_PATIENCE_MS : PATIENCE_MS));
     this.expectNews();
   }

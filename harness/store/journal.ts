@@ -9,7 +9,7 @@ const FORMAT = 1;
 export interface Journal {
   readonly state: RunState;
   /** Takes effect even if it cannot be stored yet. */
-  note(entry: Entry): void;
+  note(entry: Entry, durably?: boolean): void;
   /** On disk when this returns. Otherwise it throws, and has no effect. */
   commit(entry: Entry): void;
 }
@@ -48,11 +48,11 @@ export class FileJournal implements Journal {
     return journal;
   }
 
-  note(entry: Entry): void {
+  note(entry: Entry, durably = false): void {
     this.state.apply(entry);
     const wasBehind = this.#unwritten.length > 1;
     try {
-      this.#write(lineOf(entry), false);
+      this.#write(lineOf(entry), durably);
     } catch (error) {
       this.#unwritten += lineOf(entry);
       if (!wasBehind) this.#warn(`${writeFailure(this.#path, error)}. Running jobs are still followed.`);

@@ -12,7 +12,7 @@ export interface ConfigFile {
 /** The tests' files under a folder, in order. Names that start with `_` are shared parts. */
 export function discover(folder: string, configsFolder: string): ConfigFile[] {
   if (!existsSync(folder)) throw new InputError(`the configs folder ${folder} does not exist`);
-  const ignore = ["**/_*", "**/_*/**", "**/node_modules/**", "**/{srtslurm,disagg}.yaml"];
+  const ignore = ["**/_*", "**/_*/**", "**/node_modules/**", "**/srtslurm.yaml"];
   return globSync("**/*.{yaml,yml}", { cwd: folder, ignore, caseSensitiveMatch: false })
     .sort()
     .map((name) => `${folder.replace(/\/$/, "")}/${name}`)

@@ -44,7 +44,9 @@ function randomFates(random) {
 async function runSchedule(seed) {
   const random = seededRandom(`schedule ${seed}`);
   const upTo = (limit) => Math.floor(random() * limit);
-  const fates = Object.fromEntries(Array.from({ length: 1 + upTo(6) }, (_, index) => [`t${index}`, randomFates(random)]));
+  const fates = Object.fromEntries(
+    Array.from({ length: 1 + upTo(6) }, (_, index) => [`t${index}`, randomFates(random)]),
+  );
   const { clock, cluster, disk, live } = world(fates, { batchSize: upTo(4), seed });
   cluster.flakiness = [0, 0.1, 0.3][upTo(3)];
   cluster.outages = Array.from({ length: upTo(3) }, () => {
@@ -65,7 +67,8 @@ async function runSchedule(seed) {
     const known = new Set(disk.entries.flatMap((entry) => entry.job?.name ?? []));
     expect(cluster.jobs.filter((job) => !known.has(job.name))).toEqual([]);
     const open = new Set(last.state.openJobs().map((job) => job.name));
-    if (last.ending !== "crashed") expect(cluster.live.filter((job) => !job.isStray && !open.has(job.name))).toEqual([]);
+    if (last.ending !== "crashed")
+      expect(cluster.live.filter((job) => !job.isStray && !open.has(job.name))).toEqual([]);
     await clock.run(clock.sleep(upTo(60)));
   }
 
@@ -82,7 +85,9 @@ async function runSchedule(seed) {
 
 function expectTrueVerdict({ id, verdict, deserved, jobs, worked, most }) {
   // A job that ends by itself just as the harness cancels it may be put down to the interrupt, and run again.
-  const crossed = worked.filter(({ name }) => jobs.find((job) => job.name === name).outcome?.attempt.cause?.class === "interrupted");
+  const crossed = worked.filter(
+    ({ name }) => jobs.find((job) => job.name === name).outcome?.attempt.cause?.class === "interrupted",
+  );
   const judged = worked.filter((job) => !crossed.includes(job));
   const results = judged.filter((job) => job.state === "COMPLETED");
   expect(results.length, `${id} was measured twice`).toBeLessThanOrEqual(1);
@@ -110,7 +115,11 @@ test("a crash at each step in turn changes neither the verdicts nor the jobs", a
     const { cluster, live } = world({ a: ["node", "good"], b: ["slow", "good"], c: ["good"] }, { batchSize: 2 });
     ({ ending } = await live({ crashAt }));
     expect(statuses((await live()).state)).toEqual({ a: "passed", b: "regressed", c: "passed" });
-    expect({ crashAt, jobs: cluster.jobs.length, violations: cluster.violations }).toEqual({ crashAt, jobs: 4, violations: [] });
+    expect({ crashAt, jobs: cluster.jobs.length, violations: cluster.violations }).toEqual({
+      crashAt,
+      jobs: 4,
+      violations: [],
+    });
   }
 });
 

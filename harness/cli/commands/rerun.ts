@@ -59,7 +59,7 @@ async function rerun(ids: string[], options: Options): Promise<void> {
   if (!isAllWell(results)) process.exitCode = 1;
   if (options.json) return printJson(results);
   for (const test of results.tests.filter(({ status }) => !isGreen(status))) {
-    console.log(`\n${test.id}\n${describeFailure(test, results.run)}`);
+    console.log(`\n${test.id}\n${test.status}: ${describeFailure(test, results.run)}`);
   }
   console.log(`\n${summaryOf(results, run.folder)}`);
 }

@@ -49,7 +49,7 @@ async function serve(file: string, options: Record<string, unknown>): Promise<vo
   const results = await run.close();
   if (!verdict || verdict.cause?.class === "interrupted" || (announced && verdict.cause?.class === "time_limit"))
     return;
-  console.error(describeFailure(verdict, results.run));
+  console.error(`${verdict.status}: ${describeFailure(verdict, results.run)}`);
   process.exitCode = 1;
 }
 

@@ -99,7 +99,8 @@ export class ModelCluster {
     if (!isStray && this.window > 0 && working.length >= this.window) this.violations.push("the window was exceeded");
     this.jobs.push(job);
     if (isStray) this.clock.after(2, () => this.#end(job, "FAILED"));
-    else if (job.fate !== "blocked" && job.fate !== "starved") this.clock.after(this.random() * 10, () => this.#start(job));
+    else if (job.fate !== "blocked" && job.fate !== "starved")
+      this.clock.after(this.random() * 10, () => this.#start(job));
     return job;
   }
 

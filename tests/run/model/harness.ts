@@ -25,7 +25,16 @@ export function newDisk(ids) {
  * One life of the real coordinator. It dies at its `crashAt`th contact with the world, before or after that takes
  * effect, and `done` is then "crashed". It is interrupted `stopAfter` seconds in.
  */
-export function startHarness({ clock, cluster, disk, batchSize, crashAt = -1, stopAfter, queueTimeout = 600, bail = 0 }) {
+export function startHarness({
+  clock,
+  cluster,
+  disk,
+  batchSize,
+  crashAt = -1,
+  stopAfter,
+  queueTimeout = 600,
+  bail = 0,
+}) {
   const crash = deferred();
   let steps = 0;
   let isDead = false;
@@ -43,7 +52,7 @@ export function startHarness({ clock, cluster, disk, batchSize, crashAt = -1, st
 
   const state = new RunState({});
   for (const entry of disk.entries) state.apply(structuredClone(entry));
-  const write = (isDurable) => (entry) => {
+  const note = (entry, isDurable) => {
     if (survives()) {
       disk.entries.push(structuredClone(entry));
       if (isDurable) disk.durable = disk.entries.length;
@@ -59,7 +68,7 @@ export function startHarness({ clock, cluster, disk, batchSize, crashAt = -1, st
   };
   const coordinator = new Coordinator({
     schedulers: { slurm: scheduler },
-    journal: { state, note: write(false), commit: write(true) },
+    journal: { state, note, commit: (entry) => note(entry, true) },
     clock: { now: clock.now, sleep: (seconds, signal) => (isDead ? never() : clock.sleep(seconds, signal)) },
     batchSize,
     maxNodes: 0,
@@ -72,7 +81,9 @@ export function startHarness({ clock, cluster, disk, batchSize, crashAt = -1, st
   const open = [...state.tests.values()].filter((test) => !keptVerdict(test));
   const verdicts = coordinator.start(open.map(({ id }) => runnable(id, cluster, queueTimeout)));
   if (stopAfter !== undefined) clock.after(stopAfter, () => coordinator.stop());
-  const finished = Promise.all(verdicts).then(() => (isDead ? "crashed" : coordinator.isStopped ? "stopped" : "finished"));
+  const finished = Promise.all(verdicts).then(() =>
+    isDead ? "crashed" : coordinator.isStopped ? "stopped" : "finished",
+  );
   return { state, done: Promise.race([crash.promise, finished]) };
 }
 
@@ -85,7 +96,8 @@ function runnable(id, cluster, queueTimeout) {
     resilience: CONTEXT.testCase.resilience,
     limits: { queueTimeout, timeLimit: 36_000 },
     job: async (number, since) => ({ testId: id, name: `${id}.${number}`, dir: "", since }),
-    inspect: async (job, ended) => outcomeOf(job, ended, readingOf(cluster.jobs.find(({ name }) => name === job.name)), CONTEXT),
+    inspect: async (job, ended) =>
+      outcomeOf(job, ended, readingOf(cluster.jobs.find(({ name }) => name === job.name)), CONTEXT),
     judge: (jobs) => withThresholds(verdictOf(heading, outcomesOf(jobs), "passed"), [THRESHOLD]),
     conclude: (jobs, status, cause) => verdictOf(heading, outcomesOf(jobs), status, cause),
   };
