@@ -18,6 +18,8 @@ const STATES: Record<string, [causeClass: string, message: string]> = {
 };
 /** What the job script can tell by itself, where the logs add nothing. */
 const OWN_CLASSES = ["startup_timeout", "stall", "port_in_use"];
+/** How the job script ends when it finds its folder revoked. */
+const REVOKED_EXIT = "75:0";
 const OUTSIDE_FORCES = ["preempted", "node_failure", "time_limit"];
 
 const HINTS: Record<string, string> = {
@@ -43,7 +45,10 @@ export function suspectNodes(cause: Cause, nodes: string[], ended: JobReport, { 
   return named.length > 0 ? named : nodes;
 }
 
-function ourOwnDoing({ cancel }: JobState, { state }: JobReport, { record }: Reading): Cause | undefined {
+function ourOwnDoing({ cancel }: JobState, { state, exit }: JobReport, { record }: Reading): Cause | undefined {
+  if (exit === REVOKED_EXIT && record.jobId === undefined) {
+    return { class: "not_submitted", message: "the job arrived after its submission had been given up" };
+  }
   // A job may end by itself just before our cancel reaches it.
   const wasCancelled = state === "CANCELLED" || state === "LOST" || record.failure?.kind === "signal";
   if (!cancel || !wasCancelled) return undefined;

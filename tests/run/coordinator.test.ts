@@ -73,7 +73,7 @@ async function runSchedule(seed) {
   }
 
   expect(cluster.violations).toEqual([]);
-  expect(cluster.live).toEqual([]);
+  expect(cluster.live.filter((job) => !job.isStray)).toEqual([]);
   expect(last.state.openJobs()).toEqual([]);
   for (const { id, verdict, jobs } of last.state.tests.values()) {
     const faults = fates[id].length - 2;

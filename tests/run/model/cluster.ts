@@ -54,9 +54,13 @@ export class ModelCluster {
     if (this.#isDown()) throw new Error("connect failure");
     const known = this.jobs.filter((job) => !job.isForgotten && handles.some(({ name }) => name === job.name));
     return new Map(
-      known.map(({ name, jobId, phase, state, fate, startedAt, endedAt }) => {
+      known.map(({ name, jobId, phase, state, fate, startedAt, endedAt, isStray }) => {
         const blocked = phase === "queued" && fate === "blocked";
-        return [name, { jobId, phase, state, blocked, startedAt, endedAt, nodes: startedAt ? [`n${jobId}`] : [] }];
+        const exit = isStray ? "75:0" : "0:0";
+        return [
+          name,
+          { jobId, phase, state, blocked, exit, startedAt, endedAt, nodes: startedAt ? [`n${jobId}`] : [] },
+        ];
       }),
     );
   }
