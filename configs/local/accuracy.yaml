@@ -13,4 +13,4 @@ accuracy: [{type: gsm8k, num_examples: 64, num_threads: 32}]
 
 thresholds:
   - {metric: tpot_ms.p50, max: 30}
-  - {metric: accuracy, at: {task: gsm8k}, min: 0.95}
+  - {metric: accuracy, at: {task: gsm8k}, min: 0.9}

@@ -1,4 +1,4 @@
-# Two workers that each prefill and decode, for comparison with disagg.yaml.
+# Two workers that each prefill and decode, for comparison with disagg.yaml. It is not in testlist_local.txt.
 extends: _simulator.yaml
 name: aggregated
 
