@@ -43,7 +43,11 @@ describeWith(WITH_NGINX, "nginx before two Dynamo frontends", () => {
   it.concurrent("serves a trace that aiperf replays, while the nodes are sampled", {
     timeout: 300_000,
   }, async (context) => {
-    const trace = Array.from({ length: 12 }, (_, index) => ({ input_length: 40 + index, output_length: 4 + index }));
+    const trace = Array.from({ length: 12 }, (_, index) => ({
+      timestamp: 50 * index,
+      input_length: 40 + index,
+      output_length: 4 + index,
+    }));
     const project = projectOnLab(
       WITH_NGINX,
       { "data/trace.jsonl": trace.map((row) => JSON.stringify(row)).join("\n") },
