@@ -61,17 +61,16 @@ export function projectAsOf(project: Project, run: RunHeader): Project {
 /** The test as it was stored. One that was invalid has no stored config, and is read from today's file. */
 export function loadStoredTest(stored: StoredTest, folder: string, project: Project): RunTest {
   const { id, repeat, skip, config } = stored;
-  const today = (): LoadedCase | undefined => loadToday(stored, project);
   const options = { ...loadOptionsOf(project), env: { ...project.env, ...stored.env } };
   const message = `${id} is not a test of ${stored.file}`;
-  const test = (config ? loadCases(join(folder, config), id, options)[0] : today()) ?? {
+  const test = (config ? loadCases(join(folder, config), id, options)[0] : loadToday(stored, project)) ?? {
     ...{ id, file: stored.file, name: id, tags: [], warnings: [] },
     errors: [{ file: stored.file, message }],
   };
   if (test.case && config) {
     test.case.source.files = stored.files;
     // The stored config names its secrets. What is not in the environment may still be in the original file.
-    for (const [name, value] of Object.entries(today()?.case?.secrets ?? {})) {
+    for (const [name, value] of Object.entries(loadToday(stored, unedited(project))?.case?.secrets ?? {})) {
       const original = name.replace(/^DISAGG_SECRET_/, "");
       if (!project.env[original]) test.case.secrets[original] ??= value;
     }
@@ -92,9 +91,15 @@ export function changesSince(stored: TestState, replayed: RunTest, today: Projec
   if (Object.entries(before).some(([key, value]) => now[key] !== value)) {
     changes.push(`the image ${image} has changed since, so this is not the build that ran then`);
   }
-  const todaysImage = loadToday(stored, today)?.case?.job.image;
-  if (todaysImage !== image) changes.push(`today's image would be ${todaysImage}; the stored ${image} is used`);
+  const todaysImage = loadToday(stored, unedited(today))?.case?.job.image;
+  if (todaysImage && todaysImage !== image)
+    changes.push(`today's image would be ${todaysImage}; the stored ${image} is used`);
   return changes;
+}
+
+/** An edit meant for the stored config may not fit today's file. */
+export function unedited(project: Project): Project {
+  return { ...project, settings: { ...project.settings, image: [], set: [], unset: [] } };
 }
 
 function loadToday({ id, file }: StoredTest, project: Project): LoadedCase | undefined {

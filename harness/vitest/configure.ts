@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import type { Reporter, TestProject, Vitest } from "vitest/node";
 import type { RunTest } from "../run/admit.ts";
 import { onInterrupt } from "../run/signals.ts";
-import { loadStoredTest, projectAsOf } from "../run/stored-tests.ts";
+import { loadStoredTest, projectAsOf, unedited } from "../run/stored-tests.ts";
 import { readJournal } from "../store/journal.ts";
 import { findRun } from "../store/run-folder.ts";
 import { loadOptionsOf, openProject, type Project } from "../suite/project.ts";
@@ -91,7 +91,7 @@ function resumed(today: Project): Work {
   const folder = findRun(reports, wanted === true ? "latest" : String(wanted));
   const { header, tests: stored } = readJournal(folder);
   // The stored configs already hold the run's own edits, and a run's tests must all be of one build.
-  const project = projectAsOf({ ...today, settings: { ...today.settings, image: [], set: [], unset: [] } }, header);
+  const project = projectAsOf(unedited(today), header);
   if (today.settings.image.some((image) => !header.images.includes(image))) {
     throw new UsageError(`run ${header.id} did not use this --image; start a new run instead of resuming it`);
   }

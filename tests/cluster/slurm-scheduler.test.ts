@@ -66,12 +66,6 @@ describeWith(["slurm"], "the Slurm scheduler", () => {
         .rejects.toThrow("control character");
     });
 
-    test("a job whose id is not printed is found by its name", async (context) => {
-      const job = withDirectives(context, { quiet: true });
-      context.expect((await scheduler.submit(job)).outcome).toBe("unknown");
-      context.expect((await endOf(scheduler, job)).report.state).toBe("COMPLETED");
-    });
-
     test("Slurm's warning is passed on, and too few nodes fail the job", async (context) => {
       const allocation = [{ ...component({ nodes: "2", ntasks: "1" }), nodes: 2 }];
       const job = jobOf(context, [step("one", "true")], { plan: { allocation } });

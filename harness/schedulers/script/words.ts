@@ -15,7 +15,7 @@ export function word(value: Text, bind: Bind): string {
   if (parts.every((part) => typeof part === "string")) return literal(parts.join(""));
   const inner = parts.map((part) =>
     typeof part === "string"
-      ? part.replace(/[$`"\\]/g, "\\$&").replaceAll("\r", `"$'\\r'"`)
+      ? part.replace(/[$`"\\]/g, "\\$&").replaceAll("\r", () => `"$'\\r'"`)
       : `\${${variableName(part.variable)}}`,
   );
   return `"${inner.join("")}"`;
@@ -23,7 +23,7 @@ export function word(value: Text, bind: Bind): string {
 
 /** sbatch refuses a script that holds a carriage return. */
 export function literal(text: string): string {
-  return shellQuote(text).replaceAll("\r", "'$'\\r''");
+  return shellQuote(text).replaceAll("\r", () => "'$'\\r''");
 }
 
 /** Bash source in which each reference is one quoted word. */
