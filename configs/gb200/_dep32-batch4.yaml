@@ -10,4 +10,4 @@ roles:
       moe_expert_parallel_size: 32
       max_batch_size: 4
       max_num_tokens: 16
-      cuda_graph_config: {batch_sizes: [1, 2, 4]}
+      cuda_graph_config: { batch_sizes: [1, 2, 4] }

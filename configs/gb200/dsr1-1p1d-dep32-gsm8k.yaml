@@ -4,12 +4,12 @@ name: dsr1-1p1d-dep32-gsm8k
 
 roles:
   prefill:
-    args: {max_seq_len: 16384}
+    args: { max_seq_len: 16384 }
   decode:
-    args: {max_seq_len: 16384}
+    args: { max_seq_len: 16384 }
 
-benchmark: {type: gsm8k, max_tokens: 12288, num_threads: 128}
+benchmark: { type: gsm8k, max_tokens: 12288, num_threads: 128 }
 
 # Source: InferenceX's GSM8K floor for DeepSeek-R1.
 thresholds:
-  - {metric: accuracy, at: {task: gsm8k}, min: 0.91}
+  - { metric: accuracy, at: { task: gsm8k }, min: 0.91 }

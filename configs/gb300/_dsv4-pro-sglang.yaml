@@ -3,16 +3,16 @@
 # kept its throughput while GSM8K fell to about 0.13, so every job here scores GSM8K.
 schema: 2
 
-model: {path: dsv4-pro, container: dsv4-sglang, precision: mxfp4}
-resources: {gpu_type: gb300, gpus_per_node: 4}
-slurm: {time_limit: "04:00:00"}
+model: { path: dsv4-pro, container: dsv4-sglang, precision: mxfp4 }
+resources: { gpu_type: gb300, gpus_per_node: 4 }
+slurm: { time_limit: "04:00:00" }
 
 dynamo:
-  source: {pypi: "0.8.0"} # the version in the published recipes; `install: false` tests the image's own
+  source: { pypi: "0.8.0" } # the version in the published recipes; `install: false` tests the image's own
   request_plane: nats
-frontend: {type: dynamo, nginx_container: nginx}
+frontend: { type: dynamo, nginx_container: nginx }
 observability:
-  tachometer: {enabled: false} # on, it needs exporter images
+  tachometer: { enabled: false } # on, it needs exporter images
 
 engine: sglang
 
@@ -37,7 +37,7 @@ roles:
 
 # Source: InferenceX's GSM8K floor.
 thresholds:
-  - {metric: accuracy, at: {task: gsm8k}, min: 0.90}
+  - { metric: accuracy, at: { task: gsm8k }, min: 0.90 }
 
 test:
   tags: [nightly, sglang]

@@ -42,12 +42,12 @@ roles:
       max-running-requests: 2048
       mem-fraction-static: 0.83
 
-benchmark: {concurrencies: [128, 512, 2048], use_chat_template: false}
-accuracy: [{type: gsm8k}]
+benchmark: { concurrencies: [128, 512, 2048], use_chat_template: false }
+accuracy: [{ type: gsm8k }]
 
 # Source: NVIDIA/srt-slurm at c88ef731, recipes/dsv4-pro/README.md. The tolerances are our choice.
 thresholds:
-  - {metric: output_throughput, at: {concurrency: 2048}, reference: 33442, tolerance: 5%}
-  - {metric: total_throughput_per_gpu, at: {concurrency: 2048}, reference: 5572, tolerance: 5%}
-  - {metric: ttft_ms.mean, at: {concurrency: 2048}, reference: 4260, tolerance: 25%}
-  - {metric: tpot_ms.mean, at: {concurrency: 2048}, reference: 53.8, tolerance: 10%}
+  - { metric: output_throughput, at: { concurrency: 2048 }, reference: 33442, tolerance: 5% }
+  - { metric: total_throughput_per_gpu, at: { concurrency: 2048 }, reference: 5572, tolerance: 5% }
+  - { metric: ttft_ms.mean, at: { concurrency: 2048 }, reference: 4260, tolerance: 25% }
+  - { metric: tpot_ms.mean, at: { concurrency: 2048 }, reference: 53.8, tolerance: 10% }

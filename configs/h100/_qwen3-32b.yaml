@@ -4,23 +4,23 @@
 schema: 2
 extends: ../_load-1k1k.yaml
 
-model: {path: qwen3-32b-fp8, precision: fp8}
-resources: {gpu_type: h100, gpus_per_node: 8}
-slurm: {time_limit: "02:00:00"}
+model: { path: qwen3-32b-fp8, precision: fp8 }
+resources: { gpu_type: h100, gpus_per_node: 8 }
+slurm: { time_limit: "02:00:00" }
 
 dynamo:
   install: false # test the build in the image
-frontend: {type: dynamo, enable_multiple_frontends: false}
+frontend: { type: dynamo, enable_multiple_frontends: false }
 observability:
-  tachometer: {enabled: false} # on, it needs exporter images
+  tachometer: { enabled: false } # on, it needs exporter images
 
 roles:
-  prefill: {nodes: 1, workers: 4, gpus: 2}
-  decode: {nodes: 1, workers: 4, gpus: 2}
+  prefill: { nodes: 1, workers: 4, gpus: 2 }
+  decode: { nodes: 1, workers: 4, gpus: 2 }
 
-benchmark: {concurrencies: [16, 64, 256]}
-accuracy: [{type: gsm8k, max_tokens: 12288, num_threads: 128}]
+benchmark: { concurrencies: [16, 64, 256] }
+accuracy: [{ type: gsm8k, max_tokens: 12288, num_threads: 128 }]
 
 # Source: InferenceX's GSM8K floor.
 thresholds:
-  - {metric: accuracy, at: {task: gsm8k}, min: 0.90}
+  - { metric: accuracy, at: { task: gsm8k }, min: 0.90 }

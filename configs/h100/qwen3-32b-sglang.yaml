@@ -1,7 +1,7 @@
 extends: _qwen3-32b.yaml
 name: qwen3-32b-sglang
 
-model: {container: dynamo-sglang}
+model: { container: dynamo-sglang }
 engine: sglang
 
 roles:

@@ -1,8 +1,8 @@
 extends: _qwen3-32b.yaml
 name: qwen3-32b-vllm
 
-model: {container: dynamo-vllm}
-engine: {type: vllm, connector: nixl}
+model: { container: dynamo-vllm }
+engine: { type: vllm, connector: nixl }
 
 roles:
   prefill:

@@ -3,10 +3,10 @@ extends: _simulator.yaml
 name: aggregated
 
 roles:
-  agg: {nodes: 1, workers: 2}
+  agg: { nodes: 1, workers: 2 }
 
-benchmark: {type: sa-bench, isl: 256, osl: 32, concurrencies: [8], num_prompts_mult: 3, num_warmup_mult: 1}
+benchmark: { type: sa-bench, isl: 256, osl: 32, concurrencies: [8], num_prompts_mult: 3, num_warmup_mult: 1 }
 
 thresholds:
-  - {metric: tpot_ms.p50, max: 30}
-  - {metric: output_throughput, min: 180}
+  - { metric: tpot_ms.p50, max: 30 }
+  - { metric: output_throughput, min: 180 }
