@@ -1,14 +1,12 @@
 import { type ConfigMap, isSpeltNumber } from "../model/config-value.ts";
 import type { SimulatorEngine } from "../model/serving.ts";
-import { SIMULATOR_DEFAULTS } from "../model/workload.ts";
 import { didYouMean } from "../support/nearest.ts";
+import { SIMULATOR_DEFAULTS, type SimulatorSettings, simulatorSettingFault } from "../support/simulator-settings.ts";
 import type { Backend, Report } from "./contract.ts";
 import { engineFlags, withoutOptions } from "./options.ts";
 import { ipOf, nameInOptions, takeApiPort } from "./worker.ts";
 
 const SETTINGS = Object.keys(SIMULATOR_DEFAULTS);
-const SHARES = ["kv_corruption", "error_rate"];
-const COUNTS = ["max_running_requests", "stream_interval"];
 
 export function simulator(engine: SimulatorEngine): Backend {
   return {
@@ -45,16 +43,10 @@ function checked(settings: ConfigMap, section: string, report: Report): ConfigMa
       const spelt = isSpeltNumber(value) ? value.$number : value;
       const number = typeof spelt === "number" || (typeof spelt === "string" && spelt) ? Number(spelt) : Number.NaN;
       const fault = SETTINGS.includes(name)
-        ? rangeFault(name, number)
+        ? simulatorSettingFault(name as keyof SimulatorSettings, number)
         : `the simulator has no such setting.${didYouMean(name, SETTINGS) || ` It has ${SETTINGS.join(", ")}.`}`;
       if (fault) report.error(`${section}.${key}`, fault);
       return [name, value];
     }),
   );
-}
-
-function rangeFault(name: string, value: number): string | false {
-  if (SHARES.includes(name)) return !(value >= 0 && value <= 1) && "expected a share from 0 to 1";
-  if (COUNTS.includes(name)) return !(Number.isInteger(value) && value >= 1) && "expected a whole number of 1 or more";
-  return !(Number.isFinite(value) && value >= 0) && "expected a number of milliseconds, 0 or more";
 }

@@ -109,11 +109,7 @@ function rankFlags(
   const wish = portWish(worker, "data-parallel-rpc-port");
   const coordinator = {
     "data-parallel-address": ipOf(leader),
-    "data-parallel-rpc-port": ports.take("dp_rpc", {
-      owner: workerName(worker),
-      nodes: [leader],
-      wish: layout.style === "spanning" ? wish : undefined,
-    }),
+    "data-parallel-rpc-port": ports.take("dp_rpc", { owner: workerName(worker), nodes: [leader], wish }),
   };
   if (layout.style === "spanning") return { ...acrossNodes, ...coordinator };
   if (layout.style === "per_gpu") return { "data-parallel-rank": firstReplica, ...coordinator };
@@ -133,10 +129,7 @@ function passedOptions({ worker, layout }: Member, headless: boolean, { job, rep
     ...(layout.style === "pools" || layout.style === "spanning" ? SET_FOR_POOLS : []),
     ...(layout.style === "plain" ? [] : ["data-parallel-rpc-port"]),
   ];
-  const granted = [
-    job.frontend.type === "vllm-router" && "port",
-    layout.style === "spanning" && "data-parallel-rpc-port",
-  ];
+  const granted = [job.frontend.type === "vllm-router" && "port", "data-parallel-rpc-port"];
   for (const name of decided) {
     if (option(worker.spec.args, name) === undefined || granted.includes(name)) continue;
     report.warn(argKey(worker, name), "has no effect: it follows from the worker's placement");

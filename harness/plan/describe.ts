@@ -18,7 +18,7 @@ export function describePlan(job: Job, preview: PlanPreview, wholeCommands: bool
       .map(([name, value]) => (value === true ? `--${name}` : `--${name}=${shellQuote(value)}`))
       .join(" "),
   );
-  const steps = preview.steps.map((step) => [step.name, step.nodes.join(","), command(step, wholeCommands)]);
+  const steps = preview.steps.map((step) => [step.name, nodeList(step.nodes), command(step, wholeCommands)]);
   return [
     `${plural(preview.nodes, "node")} of ${plural(job.gpusPerNode, "GPU")}`,
     ...request.map((options) => `sbatch ${options}`),
@@ -48,6 +48,10 @@ function gpuMap(job: Job, { nodes, steps }: PlanPreview): string[] {
     ...table([["GPU", ...gpus.map(String), "Also runs"], ...rows]),
     ...(legend ? [`(${legend}; . = no worker)`] : []),
   ];
+}
+
+function nodeList(nodes: string[]): string {
+  return nodes.length > 2 ? `${nodes[0]} +${nodes.length - 1}` : nodes.join(",");
 }
 
 function label({ role, index }: Worker): string {

@@ -25,6 +25,9 @@ sample() { # NAME URL GPUS
           if (index(gpus, "," gpu ",")) print now "," gpu "," $1 >>(ENVIRON["BASE"] ".power.csv")
         }'
       previous=$page
+    else
+      # Many nodes have no exporter, and asking costs the benchmark's node a little.
+      sleep 5
     fi
     wait
   done
