@@ -116,7 +116,9 @@ export function profilingTriggers(job: ServingJob, workers: ControlPort[]): Work
       startUrl: urlOf(port, `${prefix}/start_profile`),
       stopUrl: urlOf(port, `${prefix}/stop_profile`),
       body: toJson({
-        output_dir: { $text: text`${PROFILES}/${role}` },
+        // As the worker sees it: the request is sent from outside its container.
+        output_dir:
+          (job.roles[role]?.image ?? job.image) ? `/logs/profiles/${role}` : { $text: text`${PROFILES}/${role}` },
         start_step: start,
         num_steps: stop - start,
         activities: profiling.type === "torch" ? ["CPU", "GPU"] : ["CUDA_PROFILER"],

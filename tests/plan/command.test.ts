@@ -20,14 +20,23 @@ function plan(...args) {
 it("prints every case as JSON, valid or not, and no secret", async () => {
   const { stdout, exitCode } = await plan("good.yaml", "bad.yaml", "--json");
   const [good, bad] = JSON.parse(stdout).cases;
-  expect(good).toMatchObject({ file: "good.yaml", name: "job", errors: [], nodes: 2, sbatch: [{ partition: "batch" }] });
+  expect(good).toMatchObject({
+    file: "good.yaml",
+    name: "job",
+    errors: [],
+    nodes: 2,
+    sbatch: [{ partition: "batch" }],
+  });
   expect(good.files).toHaveProperty(["trtllm_config_decode.yaml"]);
   expect(bad).toMatchObject({ steps: [], errors: [{ key: "roles.agg.workers", line: expect.any(Number) }] });
   expect([exitCode, stdout.includes("hf_not_a_real_one")]).toEqual([1, false]);
 });
 
 it("prints a map for people", async () => {
-  expect(await plan("good.yaml")).toMatchObject({ exitCode: 0, stdout: /node02 {2}D0 {2}D0 {2}D0 {2}D0\n/ });
+  expect(await plan("good.yaml")).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/node02 {2}D0 {2}D0 {2}D0 {2}D0\n/),
+  });
 });
 
 it("prints a script that bash can read", async () => {

@@ -157,7 +157,9 @@ describe("directives", () => {
     const { planCase } = await import("../../harness/plan/index.ts");
     const { testCase } = attempt();
     testCase.job.slurm.directives.comment = "a\nrm -rf x";
-    expect(planCase(testCase, { supportsSegment: true }).errors).toMatchObject([{ message: /control character/ }]);
+    expect(planCase(testCase, { supportsSegment: true }).errors).toMatchObject([
+      { message: expect.stringMatching(/control character/) },
+    ]);
   });
 });
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { readIdentity } from "../../harness/parsers/identity.ts";
-import { createScheduler } from "../../harness/schedulers/index.ts";
+import { LocalScheduler } from "../../harness/schedulers/local/scheduler.ts";
 import { jobRequest } from "../../harness/suite/job-request.ts";
 import { loadRules } from "../../harness/triage/index.ts";
 import { folderWith } from "../dialects/load.ts";
@@ -19,7 +19,7 @@ async function run(keys, services = [], settings = {}) {
   const root = folderWith({});
   const [dir, temp] = [join(root, "job"), join(root, "temp")];
   mkdirSync(temp);
-  const scheduler = createScheduler("local", { ...process.env, ...serviceEnv(services), TMPDIR: temp });
+  const scheduler = new LocalScheduler({ ...process.env, ...serviceEnv(services), TMPDIR: temp });
   const handle = { name: "job", dir, since: Date.now() };
   const { jobId } = await scheduler.submit(jobRequest(testCase, plan, handle, { settings, rules: loadRules() }));
   onTestFinished(() => scheduler.cancel([{ ...handle, jobId }]));
@@ -37,7 +37,13 @@ it("names the settings to change when Node.js does not run", async () => {
 it("waits for a service, and samples the servers", async () => {
   const { log, dir } = await run({
     ...SIMULATOR,
-    services: [{ name: "greeter", command: ["bash", "-c", "echo up on {node} 1; exec sleep 100"], readiness: { log: { pattern: "^up on .* \\d$" } } }],
+    services: [
+      {
+        name: "greeter",
+        command: ["bash", "-c", "echo up on {node} 1; exec sleep 100"],
+        readiness: { log: { pattern: "^up on .* \\d$" } },
+      },
+    ],
     observability: { tachometer: { default_exporters: false } },
     benchmark: { type: "custom", command: 'until [ -s "$DISAGG_OUTPUT"/*/decode_0.prom ]; do sleep 0.1; done' },
   });
@@ -50,11 +56,20 @@ describeWith(["dynamo", "tokenizer", "nginx"], "with the real Dynamo", () => {
 
   it("serves through etcd, NATS and nginx, records the version, and leaves no data behind", async () => {
     const { log, dir, leftBehind } = await run(
-      { ...MOCKER, frontend: { nginx_session_affinity: true }, services: [{ name: "nats", type: "nats", options: { max_payload_mb: 80 } }] },
+      {
+        ...MOCKER,
+        frontend: { nginx_session_affinity: true },
+        services: [{ name: "nats", type: "nats", options: { max_payload_mb: 80 } }],
+      },
       services,
     );
-    expect(log).toMatch(/ready: a completion from frontend 0[\s\S]*ready: a completion from the endpoint[\s\S]*ended with status 0/);
-    expect([leftBehind, (await readIdentity(dir))["frameworks.dynamo"]]).toEqual([[], expect.stringMatching(/^\d+\.\d+/)]);
+    expect(log).toMatch(
+      /ready: a completion from frontend 0[\s\S]*ready: a completion from the endpoint[\s\S]*ended with status 0/,
+    );
+    expect([leftBehind, (await readIdentity(dir))["frameworks.dynamo"]]).toEqual([
+      [],
+      expect.stringMatching(/^\d+\.\d+/),
+    ]);
   });
 
   it("ends before the frontend starts if another version was expected", async () => {
@@ -72,7 +87,10 @@ describeWith(["sglang-router", "node-exporter"], "with the real SGLang router an
         roles: { prefill: { nodes: 1, workers: 1, gpus: 1 }, decode: { nodes: "colocate", workers: 2, gpus: 1 } },
         frontend: { type: "sglang-router", args: { "worker-startup-check-interval": 1 } },
         observability: { tachometer: { default_exporters: false, node_exporter: { port: 9101 } } },
-        benchmark: { type: "custom", command: 'until grep -qs ^node_memory "$DISAGG_OUTPUT"/*/node_exporter_0.prom; do sleep 0.1; done' },
+        benchmark: {
+          type: "custom",
+          command: 'until grep -qs ^node_memory "$DISAGG_OUTPUT"/*/node_exporter_0.prom; do sleep 0.1; done',
+        },
       },
       ["sglang-router"],
     );

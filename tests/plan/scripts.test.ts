@@ -16,10 +16,22 @@ function sandbox(tools = {}, files = {}) {
   const programs = Object.entries(tools).map(([name, body]) => [`bin/${name}`, `#!/bin/bash\n${body}\n`]);
   const dir = folderWith({ ...files, ...Object.fromEntries(programs) });
   for (const [name] of programs) chmodSync(join(dir, name), 0o755);
-  const env = { PATH: `${dir}/bin:${process.env.PATH}`, HOME: dir, TMPDIR: dir, DISAGG_OUTPUT: dir, DISAGG_JOB_ID: "7" };
+  const env = {
+    PATH: `${dir}/bin:${process.env.PATH}`,
+    HOME: dir,
+    TMPDIR: dir,
+    DISAGG_OUTPUT: dir,
+    DISAGG_JOB_ID: "7",
+  };
   const run = (name, args = [], more = {}) => {
     const script = fileURLToPath(new URL(`../../harness/plan/scripts/${name}.sh`, import.meta.url));
-    return execa("bash", [script, ...args], { cwd: dir, env: { ...env, ...more }, extendEnv: false, reject: false, detached: true });
+    return execa("bash", [script, ...args], {
+      cwd: dir,
+      env: { ...env, ...more },
+      extendEnv: false,
+      reject: false,
+      detached: true,
+    });
   };
   return { dir, run, read: (name) => readFileSync(join(dir, name), "utf8") };
 }
@@ -68,12 +80,21 @@ describe("identity", () => {
 
   it("passes, saying so, where the tools do not run", async () => {
     const { run } = await recorded({ python3: "exit 127", "nvidia-smi": "echo no driver; exit 9" });
-    expect(await run("check-identity", ["frameworks.dynamo=1.4.2"])).toMatchObject({ exitCode: 0, stdout: /could not be verified/ });
+    expect(await run("check-identity", ["frameworks.dynamo=1.4.2"])).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringMatching(/could not be verified/),
+    });
   });
 
   it("lists every value where nodes differ, and nothing where none was recorded", async () => {
-    const dir = folderWith({ "identity/a.0.txt": "node=a\ngpu.driver=580\n", "identity/b.0.txt": "node=b\ngpu.driver=575\n" });
-    expect([await readIdentity(dir), await readIdentity(join(dir, "absent"))]).toEqual([{ "gpu.driver": "575, 580" }, {}]);
+    const dir = folderWith({
+      "identity/a.0.txt": "node=a\ngpu.driver=580\n",
+      "identity/b.0.txt": "node=b\ngpu.driver=575\n",
+    });
+    expect([await readIdentity(dir), await readIdentity(join(dir, "absent"))]).toEqual([
+      { "gpu.driver": "575, 580" },
+      {},
+    ]);
   });
 });
 
@@ -85,14 +106,20 @@ it("stages a model, copying only what changed, and refuses a folder that holds a
   const before = changedAt();
   writeFileSync(join(dir, "model/sub/config.json"), '{"new": 1}');
   expect((await stage()).exitCode).toBe(0);
-  expect([read("disk/model/a b.bin"), read("disk/model/sub/config.json"), changedAt()]).toEqual(["weights", '{"new": 1}', before]);
+  expect([read("disk/model/a b.bin"), read("disk/model/sub/config.json"), changedAt()]).toEqual([
+    "weights",
+    '{"new": 1}',
+    before,
+  ]);
   writeFileSync(join(dir, "disk/model/other.bin"), "");
-  expect(await stage()).toMatchObject({ exitCode: 1, stderr: /differs from the model/ });
+  expect(await stage()).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/differs from the model/) });
 });
 
 it("downloads with whichever of the hub's tools there is", async () => {
   const { run } = sandbox({ hf: 'echo "hf $*"' });
-  expect((await run("download-model", ["org/small"], { HF_HOME: "cache" })).stdout).toBe("hf download org/small --quiet");
+  expect((await run("download-model", ["org/small"], { HF_HOME: "cache" })).stdout).toBe(
+    "hf download org/small --quiet",
+  );
 });
 
 describe("a scratch folder", () => {
@@ -114,7 +141,7 @@ describe("a scratch folder", () => {
 });
 
 describe("installing Dynamo", () => {
-  const PIP = { python3: '[ "$3" = --version ] || echo "${*:3}" >>"$HOME/pip.log"' };
+  const PIP = { python3: '[ "$3" = --version ] || { shift 2; echo "$*"; } >>"$HOME/pip.log"' };
 
   it("happens once for all tasks of a step", async () => {
     const { run, read } = sandbox(PIP);
@@ -123,7 +150,9 @@ describe("installing Dynamo", () => {
   });
 
   it("fails when pip does", async () => {
-    expect((await sandbox({ python3: '[ "$3" = --version ]' }).run("install-dynamo", ["release", "9"])).exitCode).toBe(1);
+    expect((await sandbox({ python3: '[ "$3" = --version ]' }).run("install-dynamo", ["release", "9"])).exitCode).toBe(
+      1,
+    );
   });
 
   it("takes staged wheels with no index", async () => {
@@ -135,13 +164,26 @@ describe("installing Dynamo", () => {
   it("builds a patched commit of a local clone once, and keeps its wheels", async () => {
     const maturin = '[ "$1" = --version ] || { cat Cargo.toml >>"$HOME/built"; touch "$4/runtime.whl"; }';
     const manifest = '[dependencies]\ntokio = "1"\ntokio-util = "2"\n';
-    const { dir, run, read } = sandbox({ ...PIP, maturin, cargo: "", protoc: "" }, { "src/lib/bindings/python/Cargo.toml": manifest });
-    const git = (...args) => execa("git", ["-c", "user.name=test", "-c", "user.email=test@example.invalid", ...args], { cwd: join(dir, "src") });
+    const { dir, run, read } = sandbox(
+      { ...PIP, maturin, cargo: "", protoc: "" },
+      { "src/lib/bindings/python/Cargo.toml": manifest },
+    );
+    const git = (...args) =>
+      execa("git", ["-c", "user.name=test", "-c", "user.email=test@example.invalid", ...args], {
+        cwd: join(dir, "src"),
+      });
     await git("init", "-q");
     await git("add", ".");
     await git("commit", "-qm", "Start");
-    const args = ["source", join(dir, "src"), (await git("rev-parse", "HEAD")).stdout, join(dir, "cache"), 'tokio = { path = "a&b|c" }'];
-    for (const step of ["1", "2"]) expect((await run("install-dynamo", args, { SLURM_STEP_ID: step })).exitCode).toBe(0);
+    const args = [
+      "source",
+      join(dir, "src"),
+      (await git("rev-parse", "HEAD")).stdout,
+      join(dir, "cache"),
+      'tokio = { path = "a&b|c" }',
+    ];
+    for (const step of ["1", "2"])
+      expect((await run("install-dynamo", args, { SLURM_STEP_ID: step })).exitCode).toBe(0);
     expect(read("built")).toBe('[dependencies]\ntokio = { path = "a&b|c" }\ntokio-util = "2"\n');
     expect(read("pip.log").match(/--no-index/g)).toHaveLength(2);
   });
@@ -151,13 +193,22 @@ describe("power", () => {
   it("is sampled from an exporter for the workers' GPUs, and other values are kept when they change", async () => {
     let requests = 0;
     const server = createServer((_request, response) => {
-      const watts = [0, 1, 2].map((gpu) => `DCGM_FI_DEV_POWER_USAGE{gpu="${gpu}",modelName="NVIDIA H100"} ${100 * (gpu + 1)}.5`);
+      const watts = [0, 1, 2].map(
+        (gpu) => `DCGM_FI_DEV_POWER_USAGE{gpu="${gpu}",modelName="NVIDIA H100"} ${100 * (gpu + 1)}.5`,
+      );
       response.end(["# HELP steady", "steady 1", `rising ${++requests}`, ...watts].join("\n"));
     }).listen(0, "127.0.0.1");
     await once(server, "listening");
     const { dir, run, read } = sandbox();
     const from = Math.floor(Date.now() / 1000);
-    const sampler = run("sample-metrics", ["telemetry", "0.05", "5", "gpus", `http://127.0.0.1:${server.address().port}/`, "0,2"]);
+    const sampler = run("sample-metrics", [
+      "telemetry",
+      "0.05",
+      "5",
+      "gpus",
+      `http://127.0.0.1:${server.address().port}/`,
+      "0,2",
+    ]);
     onTestFinished(() => void server.close());
     await vi.waitUntil(() => requests > 3, { timeout: 30_000 }).finally(() => process.kill(-sampler.pid));
     await sampler;
@@ -166,8 +217,15 @@ describe("power", () => {
     expect(read("telemetry/gpus.prom")).toMatch(/^rising 3 \d{13}$/m);
   });
 
-  const rows = (gpu, from, to, watts) => Array.from({ length: to - from + 1 }, (_, at) => `${from + at},${gpu},${watts}\n`).join("");
-  const mean = (...nodes) => meanPowerWatts(folderWith(Object.fromEntries(nodes.map((text, node) => [`${node}.csv`, text]))), ["*.csv"], 100, 160);
+  const rows = (gpu, from, to, watts) =>
+    Array.from({ length: to - from + 1 }, (_, at) => `${from + at},${gpu},${watts}\n`).join("");
+  const mean = (...nodes) =>
+    meanPowerWatts(
+      folderWith(Object.fromEntries(nodes.map((text, node) => [`${node}.csv`, text]))),
+      ["*.csv"],
+      100,
+      160,
+    );
   const STEADY = `# gpus 0\ntime,gpu,watts\n${rows(0, 90, 99, 50)}${rows(0, 100, 160, 300)}`;
 
   it("is the sum of each GPU's mean within the window", async () => {

@@ -32,7 +32,9 @@ function compare(name, check) {
   it(name, ({ skip }) => {
     skip(!existsSync(CORPUS), "the corpus of srtctl's launches is not beside this checkout");
     launches ??= loadLaunches();
-    const compared = launches.filter(({ theirs, ours, about }) => check(theirs, ours, (value) => expect(value, about)) !== false);
+    const compared = launches.filter(
+      ({ theirs, ours, about }) => check(theirs, ours, (value) => expect(value, about)) !== false,
+    );
     expect(compared.length).toBeGreaterThan(0);
   });
 }
@@ -55,39 +57,52 @@ function loadLaunches() {
 
 function processesOf(group) {
   const merged = (each, key) => ({ ...group.common[key], ...each[key] });
-  return (group ? (group.each ?? [{}]) : []).map((each) => ({ ...group.common, ...each, flags: merged(each, "flags"), env: merged(each, "env") }));
+  return (group ? (group.each ?? [{}]) : []).map((each) => ({
+    ...group.common,
+    ...each,
+    flags: merged(each, "flags"),
+    env: merged(each, "env"),
+  }));
 }
 
 const withRole = ({ steps }, role) => steps.filter((step) => step.role === role);
 const byAddress = (url) => url.replace(/node0?(\d+)/, "10.0.0.$1");
 
-compare("starts the same helpers, on the same nodes, in the same images and with the same flags", (theirs, ours, hold) => {
-  for (const [group, role] of Object.entries(ROLES)) {
-    const [expected, actual] = [processesOf(theirs.steps[group]), withRole(ours, role)];
-    hold(actual.map(({ nodes, image }) => [role, nodes, image])).toEqual(expected.map(({ nodes, image = theirs.image }) => [role, nodes, image]));
-    for (const [index, { cmd, flags, env, nofile }] of expected.entries()) {
-      const { argv, prelude = [] } = actual[index];
-      hold(actual[index].env).toMatchObject(env);
-      hold(prelude.includes(`ulimit -n ${nofile}`)).toBe(nofile !== undefined);
-      // These two are scripts of our own, given the same model and paths.
-      if (role === "download" || role === "stage_model") {
-        hold(argv.slice(2)).toEqual(cmd.slice(2));
-        continue;
-      }
-      hold(argv[0]).toBe(cmd[0].replace("/configs/", ""));
-      const words = argv.flatMap((word) => (word.startsWith("-") ? word.split("=") : word));
-      for (const [name, value] of Object.entries(flags).filter(([name]) => !OWN_PATHS.includes(name))) {
-        const found = words.includes(name) && (value === true || words[words.lastIndexOf(name) + 1]);
-        hold([name, found]).toEqual([name, value.repeat?.at?.(-1) ?? value]);
+compare(
+  "starts the same helpers, on the same nodes, in the same images and with the same flags",
+  (theirs, ours, hold) => {
+    for (const [group, role] of Object.entries(ROLES)) {
+      const [expected, actual] = [processesOf(theirs.steps[group]), withRole(ours, role)];
+      hold(actual.map(({ nodes, image }) => [role, nodes, image])).toEqual(
+        expected.map(({ nodes, image = theirs.image }) => [role, nodes, image]),
+      );
+      for (const [index, { cmd, flags, env, nofile }] of expected.entries()) {
+        const { argv, prelude = [] } = actual[index];
+        hold(actual[index].env).toMatchObject(env);
+        hold(prelude.includes(`ulimit -n ${nofile}`)).toBe(nofile !== undefined);
+        // These two are scripts of our own, given the same model and paths.
+        if (role === "download" || role === "stage_model") {
+          hold(argv.slice(2)).toEqual(cmd.slice(2));
+          continue;
+        }
+        hold(argv[0]).toBe(cmd[0].replace("/configs/", ""));
+        const words = argv.flatMap((word) => (word.startsWith("-") ? word.split("=") : word));
+        for (const [name, value] of Object.entries(flags).filter(([name]) => !OWN_PATHS.includes(name))) {
+          const found = words.includes(name) && (value === true || words[words.lastIndexOf(name) + 1]);
+          hold([name, found]).toEqual([name, value.repeat?.at?.(-1) ?? value]);
+        }
       }
     }
-  }
-});
+  },
+);
 
 compare("prepares the same steps in the same order", (theirs, ours, hold) => {
   for (const role of ["prefill", "decode", "agg", "frontend"]) {
-    const expected = processesOf(theirs.steps[role]).map(({ prepare = [] }) => prepare.filter((action) => action !== "fingerprint"));
-    const actionOf = (line) => (line.includes("install-dynamo") ? "installDynamo" : line.includes("/configs/patches/") ? "setupScript" : []);
+    const expected = processesOf(theirs.steps[role]).map(({ prepare = [] }) =>
+      prepare.filter((action) => action !== "fingerprint"),
+    );
+    const actionOf = (line) =>
+      line.includes("install-dynamo") ? "installDynamo" : line.includes("/configs/patches/") ? "setupScript" : [];
     hold(withRole(ours, role).map(({ prelude = [] }) => prelude.flatMap(actionOf))).toEqual(expected);
   }
   const installs = ours.steps.flatMap(({ prelude = [] }) => prelude.filter((line) => line.includes("install-dynamo")));
@@ -136,7 +151,9 @@ compare("samples the same endpoints", ({ files }, ours, hold) => {
 });
 
 compare("wraps workers in the same nsys command", (theirs, ours, hold) => {
-  const pairs = ["prefill", "decode", "agg"].flatMap((role) => processesOf(theirs.steps[role]).map((process, index) => [process, withRole(ours, role)[index]]));
+  const pairs = ["prefill", "decode", "agg"].flatMap((role) =>
+    processesOf(theirs.steps[role]).map((process, index) => [process, withRole(ours, role)[index]]),
+  );
   for (const [{ nsys, nsysOutput }, { wrapper }] of pairs) {
     const added = nsys?.includes("--duration") && !nsys.includes("--kill") ? ["--kill", "none"] : [];
     hold(wrapper?.toSorted()).toEqual(nsys && [...nsys, ...added, "-o", nsysOutput].toSorted());

@@ -84,7 +84,10 @@ describe("mounts", () => {
   });
 
   it("give way to host paths where there is no container", () => {
-    const plan = planned({ model: { path: "/models/small", container: "none" }, srun_options: { "container-writable": "", mem: "0" } });
+    const plan = planned({
+      model: { path: "/models/small", container: "none" },
+      srun_options: { "container-writable": "", mem: "0" },
+    });
     expect(flag(plan.step("prefill_0"), "--model-path")).toBe("/models/small");
     expect(plan.step("prefill_0").srun).toEqual({ nodes: "1", ntasks: "1", mem: "0" });
   });
