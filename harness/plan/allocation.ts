@@ -64,7 +64,7 @@ function generatedDirectives(job: Job, nodes: number): Component["directives"] {
     "ntasks-per-node": String(tasksPerNode),
     ...(useGpusPerNode && job.gpusPerNode > 0 && { "gpus-per-node": String(job.gpusPerNode) }),
     ...(useSegment && { segment: String(nodes) }),
-    ...(useExclusive && { exclusive: true }),
+    ...((useExclusive || job.gpusPerNode === 0) && { exclusive: true }),
     ...(account && { account }),
     ...(partition && { partition }),
   };

@@ -29,6 +29,8 @@ export function rehearse(testCase: Case): Case | undefined {
       directives: Object.fromEntries(Object.entries(job.slurm.directives).filter(([name]) => !NOT_NEEDED.test(name))),
       srunOptions: {},
       useGpusPerNode: false,
+      // With no GPUs to hold a node, two rehearsals would share it, and its ports.
+      useExclusive: true,
       useSegment: false,
     },
     networkInterface: job.networkInterface,

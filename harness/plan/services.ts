@@ -6,7 +6,6 @@ import { joinText, type Text, text } from "../model/text.ts";
 import { slurmOptions } from "./allocation.ts";
 import { type Draft, inImage } from "./draft.ts";
 import { range } from "./packing.ts";
-import { posixPattern } from "./patterns.ts";
 import { fill, fillEnv, type Placeholders } from "./placeholders.ts";
 import { type Layout, nodesOfWorkers } from "./placement.ts";
 import type { SampleTarget } from "./telemetry.ts";
@@ -149,7 +148,7 @@ function placeholders(
 function probe(name: string, readiness: Readiness, node: number, log: string): Probe {
   const { timeoutSeconds, intervalSeconds = 2 } = readiness;
   const common = { label: `service ${name}`, timeoutSeconds, intervalSeconds };
-  if (readiness.kind === "log") return { ...common, kind: "log", log, pattern: posixPattern(readiness.pattern) };
+  if (readiness.kind === "log") return { ...common, kind: "log", log, pattern: readiness.pattern };
   if (readiness.kind === "tcp") return { ...common, kind: "tcp", host: ipOf(node), port: String(readiness.port) };
   const url = text`http://${ipOf(node)}:${readiness.port}${readiness.path}`;
   return { ...common, kind: "http", url, status: readiness.status ?? 200 };

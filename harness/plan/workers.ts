@@ -6,7 +6,6 @@ import { type PortRef, type Text, text } from "../model/text.ts";
 import { slurmOptions } from "./allocation.ts";
 import { type Draft, inImage, jobSrunOptions } from "./draft.ts";
 import { fingerprintCommand } from "./identity.ts";
-import { posixPattern } from "./patterns.ts";
 import { fill, fillDoubled, hasDoubledBraces } from "./placeholders.ts";
 import type { Layout } from "./placement.ts";
 import { asContainerRoot, dynamoToInstall, installLines, setupScriptLines } from "./preparation.ts";
@@ -50,7 +49,7 @@ export function workerSteps(
 function commonFields(draft: Draft<ServingJob>, process: WorkerProcess): Omit<Step, "env"> {
   const { worker, rank, slots } = process;
   const { role, index, spec } = worker;
-  const fatalPatterns = draft.job.health.fatalPatterns.map(posixPattern);
+  const { fatalPatterns } = draft.job.health;
   return {
     name: processName(worker, rank),
     role,

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
 import { isProfiled, isSimulated, rehearse } from "../../harness/plan/index.ts";
-import { posixPattern } from "../../harness/plan/patterns.ts";
 import { splitWords } from "../../harness/support/split-words.ts";
 import { attempt, flag, matching, ONE_EACH, planned, refusals } from "./planned.ts";
 
@@ -265,8 +264,7 @@ it("gives the same plan every time", () => {
   expect(attempt({ engine: "trtllm" }).plan).toEqual(attempt({ engine: "trtllm" }).plan);
 });
 
-it("reads commands and patterns as recipes write them", () => {
+it("reads an exporter's command by the shell's quoting", () => {
   expect(splitWords(`run -f '/a b' "c \\"d\\""e f\\ g ''`)).toEqual(["run", "-f", "/a b", 'c "d"e', "f g", ""]);
   expect(splitWords("run 'open")).toBeUndefined();
-  expect(posixPattern("(?:on) .*:\\d+ [\\d.] \\\\d")).toBe("(on) .*:[0-9]+ [0-9.] \\\\d");
 });
