@@ -15,6 +15,8 @@ const SYSTEM_PATH = [process.env.PATH, "/usr/sbin"].join(delimiter);
 
 /** A model folder with a tokenizer, a chat template and no weights. */
 export const TOKENIZER_DIR = join(SERVICES_DIR, "tokenizer");
+/** The same model with its weights, for `llama-server`. */
+export const GGUF_MODEL = join(SERVICES_DIR, "model", "model.gguf");
 
 const VENVS = ["dynamo", "sglang-router", "aiperf", "lm-eval"] as const;
 
@@ -25,6 +27,7 @@ const PRESENT = {
   "sglang-router": () => isInstalled("sglang-router"),
   "lm-eval": () => isInstalled("lm-eval"),
   tokenizer: () => isInstalled("tokenizer"),
+  "llama-cpp": () => isInstalled("llama-cpp") && isInstalled("model"),
   nginx: () => isOnPath("nginx"),
   "node-exporter": () => isOnPath("prometheus-node-exporter"),
   shellcheck: () => isOnPath("shellcheck"),
