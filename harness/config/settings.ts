@@ -60,7 +60,8 @@ const READERS = {
   simulate: flag,
   // Or the ID of a run other than the latest.
   resume: (value, base) => (/^\d{8}-/.test(String(value)) ? words(value, base) : flag(value, base)),
-  confirm: flag,
+  // `all` also reruns a missed threshold, to label it.
+  confirm: (value, base) => (/^all$/i.test(String(value)) ? ("all" as const) : flag(value, base)),
   no_record: flag,
   track: folderName,
 } satisfies Record<string, Reader<unknown>>;

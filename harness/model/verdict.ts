@@ -48,6 +48,8 @@ export interface Check {
   ok: boolean;
   /** False in a rehearsal, where a limit is only shown. */
   judged?: false;
+  /** For a missed threshold: whether a rerun missed it too. */
+  reproduced?: boolean;
   /** The check in words, with value, limit and percentage. */
   message: string;
   location?: Location;
@@ -72,6 +74,8 @@ export interface Attempt {
   identity?: Record<string, string>;
   /** The nodes blamed for a node or GPU fault. */
   suspectNodes?: string[];
+  /** Its own figures, where the test had several jobs. */
+  results?: Result[];
 }
 
 export interface Verdict {
@@ -81,13 +85,60 @@ export interface Verdict {
   status: Status;
   cause?: Cause;
   attempts: Attempt[];
+  /** Those of the first job that measured all that it should, or else of the last job. */
   results: Result[];
   checks: Check[];
+  /** Absent unless it was judged against its past. */
+  history?: VerdictHistory;
   /** The figures come from a simulator or a mock engine. */
   simulated: boolean;
   gpuHours: number;
   waiver?: Waiver & { ageDays?: number; expired: boolean };
   notes: string[];
+}
+
+export interface VerdictHistory {
+  cluster: string;
+  /** The digests by which the history knows its series and its config. */
+  series: string;
+  definition: string;
+  identity: Record<string, string>;
+  /** Whether this run is one that enters the history. */
+  isRecorded: boolean;
+  figures: JudgedFigure[];
+  lastGood?: { run: string; startedAt: string; differences: Difference[] };
+}
+
+/** One headline metric at one point. */
+export interface JudgedFigure {
+  metric: string;
+  at: Point;
+  /** One for each job that measured it. */
+  samples: number[];
+  status: "ok" | "improved" | "regressed" | "no-baseline";
+  /** What was held against the baseline. */
+  value?: number;
+  baseline?: BaselineFacts;
+  /** Without a baseline: how far it is from having one. */
+  earlierRuns?: number;
+  neededRuns?: number;
+}
+
+export interface BaselineFacts {
+  level: number;
+  /** The standard deviation of one run. */
+  spread: number;
+  samples: number;
+  /** Of its newest run. */
+  ageDays: number;
+  origin?: "accepted" | "improved";
+}
+
+/** Null where the key is absent. */
+export interface Difference {
+  key: string;
+  before: string | null;
+  after: string | null;
 }
 
 /** What one job came to, before any limit is applied. */

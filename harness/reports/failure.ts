@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import type { Verdict } from "../model/verdict.ts";
 import { shellQuote } from "../support/shell.ts";
+import { lastGoodLines } from "./history.ts";
 import type { RunResults } from "./results.ts";
 
 type RunFacts = Pick<RunResults["run"], "id" | "scheduler" | "rehearsal">;
@@ -10,7 +11,7 @@ export function describeFailure(verdict: Verdict, run: RunFacts): string {
   const { status, cause, checks, attempts } = verdict;
   const missed = checks.filter((check) => !check.ok && check.source !== "integrity");
   const reasons =
-    missed.length > 0
+    missed.length > 0 && (status === "regressed" || cause?.class === "incomplete")
       ? missed.map(({ message, location }) =>
           location ? `${message} (${shown(location.file)}:${location.line})` : message,
         )
@@ -19,6 +20,7 @@ export function describeFailure(verdict: Verdict, run: RunFacts): string {
   const label = kind.some(Boolean) ? `(${kind.filter(Boolean).join(", ")}) ` : "";
   const lines = reasons.map((reason, index) => (index === 0 ? `${label}${reason}` : `  ${reason}`));
 
+  lines.push(...lastGoodLines(verdict));
   const { evidence, hint } = cause ?? {};
   if (evidence) lines.push(`Evidence: ${shown(evidence.file)}:${evidence.line}: ${evidence.text}`);
   if (hint) lines.push(`Hint: ${hint}`);
@@ -30,6 +32,12 @@ export function describeFailure(verdict: Verdict, run: RunFacts): string {
   }
   if (status !== "invalid") lines.push(`Rerun as it ran: npx disagg rerun ${shellQuote(verdict.id)} --run ${run.id}`);
   lines.push(`Run today's files: ${todaysCommand(verdict.id, run)}`);
+  if (verdict.history?.lastGood) {
+    const id = shellQuote(verdict.id);
+    lines.push(`Find the cause: npx disagg bisect ${id} --key model.container --over IMAGES.txt`);
+    if (verdict.history.isRecorded)
+      lines.push(`If it is intended: npx disagg baseline accept ${id} --run ${run.id} --reason TEXT`);
+  }
   return lines.join("\n");
 }
 

@@ -25,6 +25,8 @@ export interface RunResults {
     flakyNodes: Record<string, number>;
     /** Jobs whose end could not be confirmed. */
     leftBehind: { test: string; name: string; jobId: string | null }[];
+    /** How many tests entered the history, and why the record is not there if it should be. */
+    history?: { location: string; recorded: number; unsent?: string };
     /** Why the reports are not on disk. */
     unsaved?: string;
   };

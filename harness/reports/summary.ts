@@ -3,6 +3,7 @@ import { STATUSES, type Verdict } from "../model/verdict.ts";
 import { plural } from "../support/plural.ts";
 import { tableLines } from "../support/table.ts";
 import { shown } from "./failure.ts";
+import { baselineCell, historyLines } from "./history.ts";
 import type { RunResults } from "./results.ts";
 
 /** The closing lines of a run: worst news first. */
@@ -10,7 +11,7 @@ export function summaryOf({ run, tests }: RunResults, folder: string): string {
   const byStatus = STATUSES.map((status) => tests.filter((test) => test.status === status));
   const rows = byStatus.flat().map((test) => {
     const name = test.repeat === undefined ? test.id : `${test.id} #${test.repeat}`;
-    return [test.status, name, test.gpuHours > 0 ? hours(test.gpuHours) : "", headline(test)];
+    return [test.status, name, test.gpuHours > 0 ? hours(test.gpuHours) : "", baselineCell(test), headline(test)];
   });
   const counts = byStatus.flatMap((group) => (group[0] ? `${group.length} ${group[0].status}` : []));
   const unlimited = tests.filter(
@@ -18,7 +19,7 @@ export function summaryOf({ run, tests }: RunResults, folder: string): string {
   );
   const flaky = Object.entries(run.flakyNodes).map(([node, count]) => `${node} (${count} times)`);
   const lines = [
-    ...tableLines([["Status", "Test", "GPU-h", ""], ...rows]),
+    ...tableLines([["Status", "Test", "GPU-h", "Baseline", ""], ...rows]),
     "",
     `${plural(tests.length, "test")}: ${counts.join(", ")}. ${hours(run.gpuHours)} GPU-hours.`,
     unlimited.length > 0 && `${unlimited.length} passed with no limit to meet.`,
@@ -32,6 +33,7 @@ export function summaryOf({ run, tests }: RunResults, folder: string): string {
     run.leftBehind.length > 0 &&
       `Jobs that may still be live: ${run.leftBehind.map((job) => job.jobId ?? job.name).join(", ")}. ` +
         `Cancel with: npx disagg cleanup --run ${run.id}`,
+    ...historyLines({ format: 1, run, tests }),
     run.unsaved ? `Error: ${run.unsaved}. Make room, then use --resume.` : `Reports: ${shown(folder)}`,
   ];
   return lines.filter((line) => line !== false).join("\n");

@@ -4,7 +4,7 @@ import type { Case, SchedulerName } from "../model/case.ts";
 import { type LaunchPlan, nodeCount, stepsOf } from "../model/plan.ts";
 import { describeProblem, type Problem } from "../model/problem.ts";
 import type { Cause, Verdict } from "../model/verdict.ts";
-import { isSimulated } from "../plan/index.ts";
+import { isProfiled, isSimulated } from "../plan/index.ts";
 import type { Cluster } from "../schedulers/scheduler.ts";
 import { slugOf } from "../store/run-folder.ts";
 import type { TestState } from "../store/run-state.ts";
@@ -16,12 +16,16 @@ import { realClock } from "../support/clock.ts";
 import { InputError } from "../support/errors.ts";
 import { secretValues } from "../support/redact.ts";
 import type { Rules } from "../triage/index.ts";
+import { decide, type Judging, OTHER_NODES_PATIENCE_SECONDS, unconfirmed } from "./confirm.ts";
 import type { RunnableTest } from "./coordinator.ts";
+import type { RunHistory, TestHistory } from "./history.ts";
+import { seriesKeyOf } from "./history-series.ts";
 import { inspect } from "./inspect.ts";
 import { type Heading, thresholdsOn, verdictOf, withThresholds } from "./judge.ts";
-import { outcomesOf } from "./next-step.ts";
+import { isMeasured, outcomesOf } from "./next-step.ts";
 import { imageIdentity, preflight } from "./preflight.ts";
 import { STORED_CONFIG } from "./read-job.ts";
+import { hasEdits } from "./unedited.ts";
 import { waiverOf } from "./waiver.ts";
 
 export interface RunTest extends SelectedTest {
@@ -30,6 +34,10 @@ export interface RunTest extends SelectedTest {
   storedEnv?: Record<string, string>;
   /** It is run again to be looked at, so a waiver does not hold it back. */
   ignoresWaiver?: boolean;
+  /** Under `--set`: its config without the edits. */
+  unedited?: Case;
+  /** Only its figures are wanted: it has no limit to meet. */
+  isProbe?: boolean;
   /** Changes the job, for a run that is not a test. */
   replan?: (plan: LaunchPlan) => LaunchPlan;
 }
@@ -40,6 +48,7 @@ export interface Admission {
   /** Where its jobs' folders go. */
   jobsFolder: string;
   rules: Rules;
+  history: RunHistory;
   clusterOf(scheduler: SchedulerName): Promise<Cluster>;
   warn(message: string): void;
   note(message: string): void;
@@ -83,7 +92,37 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
   }
   for (const note of heading.notes) admission.note(note);
   const job = { testCase: test.case, plan: test.replan?.(plan) ?? plan, cluster, heading };
-  return runnable(state.key, job, test.storedEnv, { ...admission, project });
+  const judging: Judging = {
+    heading,
+    testCase: test.case,
+    thresholds: test.isProbe ? [] : thresholdsOn(cluster.name, test.case.thresholds),
+    history: await historyOf(test, job, { ...admission, project }),
+    // Whoever asks for a number of repetitions gets that many jobs.
+    confirm: test.repeat === undefined && admission.history.confirm,
+    hasOtherNodes: cluster.remote,
+  };
+  return runnable(state, { ...job, judging }, test.storedEnv, { ...admission, project });
+}
+
+async function historyOf(test: RunTest, job: AdmittedJob, admission: Admission): Promise<TestHistory | undefined> {
+  const { testCase, cluster, heading } = job;
+  const { project } = admission;
+  const exempt = (why: string): undefined =>
+    void heading.notes.push(`${test.id} is not judged against history: ${why}.`);
+  if (project.settings.simulate || test.isProbe || test.replan) return undefined;
+  if (isProfiled(testCase)) return exempt("it is profiled");
+
+  const { unedited } = test;
+  const original = unedited && planTest({ ...test, case: unedited }, project.settings, cluster.supportsSegment).plan;
+  if (!original && (unedited || hasEdits(project))) return exempt("without --set there is no such test");
+  const key = seriesKeyOf(unedited ?? testCase, original ?? job.plan, cluster.name);
+  const history = await admission.history.of(testCase, key, secretsOf(testCase, project));
+  for (const note of history.notes) admission.note(note);
+  return history;
+}
+
+function secretsOf(testCase: Case, project: Project): string[] {
+  return [...Object.values(testCase.secrets), ...secretValues(project.env)];
 }
 
 interface AdmittedJob {
@@ -94,8 +133,8 @@ interface AdmittedJob {
 }
 
 function runnable(
-  key: string,
-  admitted: AdmittedJob,
+  { key, jobs }: TestState,
+  { judging, ...admitted }: AdmittedJob & { judging: Judging },
   storedEnv: RunTest["storedEnv"],
   admission: Admission,
 ): RunnableTest {
@@ -103,16 +142,18 @@ function runnable(
   const { project, rules } = admission;
   const { settings } = project;
   const { resilience, requiresEnv } = testCase;
-  const secrets = [...Object.values(testCase.secrets), ...secretValues(project.env)];
+  const secrets = secretsOf(testCase, project);
   const requiredEnv = Object.entries(storedEnv ?? {}).filter(([name]) => requiresEnv.includes(name));
   return {
     key,
     scheduler: schedulerOf(testCase, settings),
     nodes: cluster.remote ? nodeCount(plan) : 0,
     resilience,
-    limits: {
-      queueTimeout: resilience.queueTimeoutSeconds ?? settings.queue_timeout,
-      timeLimit: plan.timeLimitSeconds,
+    get limits() {
+      const usual = resilience.queueTimeoutSeconds ?? settings.queue_timeout;
+      const wantsOtherNodes = jobs.some(isMeasured) && Boolean(jobs.at(-1)?.avoidNodes.length);
+      const queueTimeout = wantsOtherNodes ? Math.min(usual || Infinity, OTHER_NODES_PATIENCE_SECONDS) : usual;
+      return { queueTimeout, timeLimit: plan.timeLimitSeconds };
     },
 
     async job(number, since) {
@@ -136,13 +177,14 @@ function runnable(
         clock: realClock,
         resultTimeoutSeconds: settings.result_timeout,
       }),
-    judge(jobs) {
-      const verdict = settings.simulate
-        ? verdictOf(heading, outcomesOf(jobs), "rehearsed", REHEARSED)
-        : verdictOf(heading, outcomesOf(jobs), "passed");
-      return withThresholds(verdict, thresholdsOn(cluster.name, testCase.thresholds));
-    },
-    conclude: (jobs, status, cause) => verdictOf(heading, outcomesOf(jobs), status, cause),
+    judge: async (settled) =>
+      settings.simulate
+        ? withThresholds(verdictOf(heading, outcomesOf(settled), "rehearsed", REHEARSED), judging.thresholds)
+        : decide(settled, judging),
+    conclude: async (settled, status, cause) =>
+      settled.some(isMeasured)
+        ? unconfirmed(settled, judging, status, cause)
+        : verdictOf(heading, outcomesOf(settled), status, cause),
   };
 }
 

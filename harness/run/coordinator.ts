@@ -21,10 +21,10 @@ export interface RunnableTest {
   /** Its nth job, from 1, with a name and folder of its own. */
   job(number: number, since: number): Promise<JobRequest>;
   inspect(job: JobState, ended: JobReport): Promise<Outcome>;
-  /** After a job that measured all that it should. It may ask for another. */
-  judge(jobs: JobState[]): Verdict | Extract<NextStep, { kind: "submit" }>;
+  /** Once a job has measured all that it should. It may ask for another. */
+  judge(jobs: JobState[]): Promise<Verdict | Extract<NextStep, { kind: "submit" }>>;
   /** The verdict of a test that ends any other way. */
-  conclude(jobs: JobState[], status: Status, cause: Cause): Verdict;
+  conclude(jobs: JobState[], status: Status, cause: Cause): Promise<Verdict>;
 }
 
 export interface CoordinatorContext extends Omit<WatchContext, "onProgress"> {
@@ -115,10 +115,11 @@ export class Coordinator {
         journal.note({ type: "outcome", name: job.name, outcome: await test.inspect(job, job.ended) });
       }
 
-      const next = nextStep(isSecondChance ? jobs.slice(0, -1) : jobs, test.resilience);
+      const counted = isSecondChance ? jobs.slice(0, -1) : jobs;
+      const next = nextStep(counted, test.resilience);
       isSecondChance = false;
       if (next.kind === "conclude") return test.conclude(jobs, next.status, next.cause);
-      const step = next.kind === "judge" ? test.judge(jobs) : next;
+      const step = next.kind === "judge" ? await test.judge(counted) : next;
       if ("status" in step) return step;
 
       slot.release?.();

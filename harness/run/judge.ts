@@ -10,20 +10,21 @@ export function thresholdsOn(cluster: string, thresholds: Threshold[]): Threshol
   return thresholds.filter((each) => !each.cluster || picomatch.isMatch(cluster, each.cluster, { nocase: true }));
 }
 
-/** A verdict that rests on no limit. The last job's results are kept, however it ended. */
+/** A verdict that rests on no limit. It shows the first measured job's results, or else the last job's. */
 export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status, cause?: Cause): Verdict {
   const { id, notes, ...rest } = heading;
-  const attempts = outcomes.map((outcome) => outcome.attempt);
+  const attempts = outcomes.map(({ attempt, results }) => (outcomes.length > 1 ? { ...attempt, results } : attempt));
+  const shown = outcomes.find((outcome) => outcome.status === "measured") ?? outcomes.at(-1);
   return {
     id,
     status,
     ...(cause && { cause }),
     attempts,
-    results: outcomes.at(-1)?.results ?? [],
-    checks: outcomes.at(-1)?.checks ?? [],
+    results: shown?.results ?? [],
+    checks: shown?.checks ?? [],
     gpuHours: attempts.reduce((sum, attempt) => sum + attempt.gpuHours, 0),
     ...rest,
-    notes: [...notes, ...(outcomes.at(-1)?.notes ?? [])],
+    notes: [...notes, ...(shown?.notes ?? [])],
   };
 }
 

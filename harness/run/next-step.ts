@@ -4,7 +4,7 @@ import type { JobState, TestState } from "../store/run-state.ts";
 
 const MOST_VANISHED_SUBMISSIONS = 5;
 /** A test that ended for one of these has no true verdict yet, and a resumed run takes it up again. */
-const UNFINISHED = ["interrupted", "scheduler_outage", "storage"];
+const UNFINISHED = ["interrupted", "scheduler_outage", "storage", "history_unreadable"];
 
 export type NextStep =
   | { kind: "submit"; delaySeconds: number; avoidNodes: string[]; why?: string }
@@ -20,6 +20,10 @@ export function keptVerdict({ verdict }: TestState): Verdict | undefined {
   return verdict && !isUnfinished(verdict.cause, verdict.attempts.length > 0) ? verdict : undefined;
 }
 
+export function isMeasured(job: JobState): boolean {
+  return job.outcome?.status === "measured";
+}
+
 export function outcomesOf(jobs: JobState[]): Outcome[] {
   return jobs.flatMap((job) => job.outcome ?? []);
 }
@@ -28,7 +32,8 @@ export function outcomesOf(jobs: JobState[]): Outcome[] {
 export function nextStep(jobs: JobState[], resilience: Resilience): NextStep {
   const last = jobs.at(-1);
   if (!last) return { kind: "submit", delaySeconds: 0, avoidNodes: [] };
-  if (last.outcome?.status === "measured") return { kind: "judge" };
+  // Jobs after a measured one are confirmations, and what they come to is for the judge to weigh.
+  if (last.outcome?.status === "measured" || jobs.some(isMeasured)) return { kind: "judge" };
   const cause = last.withdrawn ??
     last.outcome?.attempt.cause ?? { class: "unknown", message: "the job left no record" };
   const again = (avoidNodes: string[]): NextStep => ({ kind: "submit", delaySeconds: 0, avoidNodes });

@@ -19,11 +19,13 @@ import { loadRules } from "../triage/index.ts";
 import { type Admission, admit, type RunTest } from "./admit.ts";
 import { bySchedulers, cancelJobs, type Schedulers, warnOfAbandonedJobs } from "./cleanup.ts";
 import { Coordinator, type RunnableTest } from "./coordinator.ts";
+import { RunHistory } from "./history.ts";
 import { verdictOf } from "./judge.ts";
 import { keptVerdict, outcomesOf } from "./next-step.ts";
 import { Progress } from "./progress.ts";
 import { aliasesOf, keyOf, storeTest } from "./stored-tests.ts";
 import { INTERRUPTED, unwritable } from "./submitter.ts";
+import { withUnedited } from "./unedited.ts";
 
 export interface RunOptions {
   /** The folder of the run to continue. */
@@ -79,6 +81,7 @@ export class Run {
       project,
       rules,
       runId: this.id,
+      history: new RunHistory(project, this.state.header, this.folder, this.#warn),
       jobsFolder: site.output_dir ? join(site.output_dir, this.id) : join(this.folder, "jobs"),
       note: (message) => this.#progress.once(`note: ${message}`),
       clusterOf: (name) => this.#clusterOf(name),
@@ -95,7 +98,7 @@ export class Run {
   /** Starts these tests, in this order. A test that was started before is not started again. */
   start(tests: RunTest[]): Promise<Verdict>[] {
     const fresh = tests.filter((test) => !this.#verdicts.has(keyOf(test)));
-    const started = this.#inTurn(() => this.#launch(fresh));
+    const started = this.#inTurn(() => this.#launch(withUnedited(fresh, this.#project)));
     for (const [index, test] of fresh.entries()) {
       const verdict = started.then((verdicts) => verdicts[index] as Promise<Verdict>);
       // Whoever awaits the test hears of a failure; nobody else need.
@@ -162,6 +165,7 @@ export class Run {
     });
     const cluster = await this.#clusters.get(this.state.header.scheduler)?.catch(() => undefined);
     const results = resultsOf(this.state, verdicts, cluster?.name, new Date());
+    results.run.history = await this.#admission.history.record(verdicts);
     try {
       this.#journal.flush();
       writeReports(this.folder, results);

@@ -10,6 +10,7 @@ import { isSecretName } from "../support/secrets.ts";
 import { readTextFile } from "../support/text-file.ts";
 import type { RunTest } from "./admit.ts";
 import { imageIdentity } from "./preflight.ts";
+import { hasEdits } from "./unedited.ts";
 
 export function keyOf({ id, repeat }: { id: string; repeat?: number }): string {
   return repeat === undefined ? id : `${id}#${repeat}`;
@@ -23,6 +24,8 @@ export function storeTest(test: RunTest, folder: string, project: Project): Stor
   const { resolved, files } = testCase.source;
   const config = join("configs", `${slugOf(id)}.yaml`);
   writeFileAtomically(join(folder, config), resolved);
+  const unedited = test.unedited && join("configs", `${slugOf(id)}.unedited.yaml`);
+  if (unedited) writeFileAtomically(join(folder, unedited), test.unedited?.source.resolved ?? "");
 
   // Only variables that went into a path: a command's own are for the job's shell.
   const paths = JSON.stringify([testCase.job.image, testCase.job.model, testCase.job.mounts]);
@@ -30,7 +33,7 @@ export function storeTest(test: RunTest, folder: string, project: Project): Stor
   const mentioned = `${resolved} ${JSON.stringify(aliasesOf(project))}`.match(/(?<=\$\{?)[A-Za-z_]\w*/g) ?? [];
   const names = [...testCase.requiresEnv, ...mentioned.filter((name) => env[name] && paths.includes(env[name]))];
   const kept = names.flatMap((name) => (env[name] && !isSecretName(name) ? [[name, env[name]]] : []));
-  return { ...stored, config, files, env: Object.fromEntries(kept) };
+  return { ...stored, config, unedited, files, env: Object.fromEntries(kept) };
 }
 
 export function aliasesOf({ site }: Project): RunHeader["aliases"] {
@@ -75,7 +78,11 @@ export function loadStoredTest(stored: StoredTest, folder: string, project: Proj
       if (!project.env[original]) test.case.secrets[original] ??= value;
     }
   }
-  return { ...test, file: stored.file, repeat, skip, storedEnv: stored.env };
+  const original = stored.unedited ?? (hasEdits(project) ? config : undefined);
+  const withoutEdits = original
+    ? loadCases(join(folder, original), id, { ...options, set: [], unset: [] })[0]?.case
+    : undefined;
+  return { ...test, unedited: withoutEdits, file: stored.file, repeat, skip, storedEnv: stored.env };
 }
 
 /** How today's files and image differ from those that the test ran with. */

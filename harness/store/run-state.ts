@@ -30,6 +30,8 @@ export interface StoredTest {
   file: string;
   /** Relative to the run's folder. Absent if the config was invalid. */
   config?: string;
+  /** Under `--set`: the same without the edits. */
+  unedited?: string;
   files: { path: string; sha256: string }[];
   /** The variables that its config requires or mentions, secrets apart. */
   env: Record<string, string>;
