@@ -1,11 +1,12 @@
 import { type Baseline, HISTORY_RUNS, type MetricSeries, MIN_RUNS, type PastRun } from "./history.ts";
 import { studentCritical } from "./student.ts";
-import { mean, median, robustDeviation, successiveDifferences, sum, sumOfSquares } from "./summary.ts";
+import { mean, median, robustDeviation, runningMedian, successiveDifferences, sum, sumOfSquares } from "./summary.ts";
 
 const BASELINE_RUNS = 30;
+const NOISE_RUNS = 60;
 /** An improvement becomes the baseline after this many runs. */
 const LASTING_RUNS = 3;
-const IMPROVEMENT_TAIL = 1e-5;
+const IMPROVEMENT_TAIL = 1e-6;
 const OUTLIER_DEVIATIONS = 5;
 /** So many red runs before an accepted one may share its level. */
 const ACCEPTED_STREAK = 5;
@@ -60,9 +61,10 @@ export function counts({ regressed, accepted, samples }: PastRun): boolean {
 }
 
 export function learn(past: Past): Learned | undefined {
-  const counted = past.history.flatMap((run, index) => (counts(run) ? index : []));
+  const counted = past.history.filter(counts);
   if (counted.length < MIN_RUNS) return undefined;
-  const levels = acceptedLevels(past.history.slice(counted.at(-HISTORY_RUNS) ?? 0), past)
+  const oldest = past.history.indexOf(counted.at(-HISTORY_RUNS) ?? (counted[0] as PastRun));
+  const levels = acceptedLevels(past.history.slice(oldest), past)
     .flatMap((level) => splitAtImprovements(level, past))
     .map((level) => ({ ...level, nights: withoutOutliers(level.nights, past) }));
   const { nights, origin } = levels.at(-1) as Level;
@@ -125,10 +127,11 @@ function splitAtImprovements(level: Level, past: Past): Level[] {
 function improvementIn(values: number[], past: Past): number | undefined {
   const sign = past.better === "higher" ? 1 : -1;
   const gains = values.map((value) => sign * value);
-  const centre = mean(gains);
+  const smooth = runningMedian(gains, 1);
+  const centre = mean(smooth);
   let best = { start: 0, score: 0 };
   for (let start = 1, shortfall = 0; start < gains.length; start++) {
-    shortfall += centre - (gains[start - 1] as number);
+    shortfall += centre - (smooth[start - 1] as number);
     const score = shortfall / Math.sqrt(start * (gains.length - start));
     if (score > best.score) best = { start, score };
   }
@@ -163,10 +166,10 @@ function outlierFilter(values: number[], past: Past): (value: number) => boolean
 function pooledNoise(levels: Level[], present: number): Noise {
   let [squares, degrees] = [0, 0];
   for (const { nights } of levels.toReversed()) {
-    const values = valuesOf(nights.slice(-(BASELINE_RUNS - degrees)));
+    const values = valuesOf(nights.slice(-(NOISE_RUNS - degrees)));
     squares += sumOfSquares(values) / unitOf(values, present) ** 2;
     degrees += values.length - 1;
-    if (degrees >= BASELINE_RUNS - 1) break;
+    if (degrees >= NOISE_RUNS - 1) break;
   }
   return noiseOf(squares, degrees);
 }

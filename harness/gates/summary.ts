@@ -17,6 +17,10 @@ export function variance(values: number[]): number {
 }
 
 export function median(values: number[]): number {
+  if (values.length === 3) {
+    const [a, b, c] = values as [number, number, number];
+    return clamp(c, Math.min(a, b), Math.max(a, b));
+  }
   const sorted = Float64Array.from(values).sort();
   const [low = Number.NaN, high = Number.NaN] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
   return (low + high) / 2;
@@ -25,6 +29,15 @@ export function median(values: number[]): number {
 /** The standard deviation of normal noise around 0, by its median size, which outliers do not move. */
 export function robustDeviation(residuals: number[]): number {
   return 1.4826 * median(residuals.map(Math.abs));
+}
+
+/** Each value as the median of itself and `reach` on each side. Near an end the window narrows, to no less than 5. */
+export function runningMedian(values: number[], reach: number): number[] {
+  return values.map((_, index) => {
+    const half = Math.max(Math.min(2, reach), Math.min(reach, index, values.length - 1 - index));
+    const start = Math.max(0, Math.min(index - half, values.length - 2 * half - 1));
+    return median(values.slice(start, start + 2 * half + 1));
+  });
 }
 
 export function successiveDifferences(values: number[]): number[] {
