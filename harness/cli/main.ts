@@ -14,6 +14,7 @@ const COMMANDS: Record<string, string> = {
   cleanup: "cancel the jobs that a run left behind",
   parse: "read a benchmark's result file",
   triage: "find the cause of a failure in logs",
+  changes: "find where the level of a series shifts",
   explain: "describe a config key",
   schema: "print the JSON Schema of configs",
   doctor: "check that this site can run jobs",

@@ -2,6 +2,7 @@ import { studentCritical } from "./student.ts";
 import { clamp, mean, median, robustDeviation, runningMedian, successiveDifferences, sumOfSquares } from "./summary.ts";
 
 const SHORTEST_LEVEL = 3;
+export const FEWEST_VALUES = 2 * SHORTEST_LEVEL;
 const SPIKE_TAIL = 0.002;
 /** What a change costs, in variances, times the log of the length. */
 const PENALTY = 3;
@@ -17,7 +18,7 @@ const LONGEST_PIECE = 1000;
 
 /** The first index of each new level: spikes are removed, the series is partitioned, and weak changes are dropped. */
 export function findChanges(values: number[]): number[] {
-  if (values.length < 2 * SHORTEST_LEVEL) return [];
+  if (values.length < FEWEST_VALUES) return [];
   const steps = successiveDifferences(values);
   // Where most values repeat, the median step is 0.
   const noise = (robustDeviation(steps) || mean(steps.map(Math.abs))) / Math.SQRT2;
@@ -62,7 +63,7 @@ function partition(values: number[]): number[] {
 
 /** Merges across the weakest change until all that are left stand out from the levels on either side. */
 function strongChanges(values: number[], edges: number[]): number[] {
-  const tail = TAIL / (values.length - 2 * SHORTEST_LEVEL + 1);
+  const tail = TAIL / (values.length - FEWEST_VALUES + 1);
   const strengthAt = (at: number): number =>
     at <= 0 || at >= edges.length - 1
       ? Number.POSITIVE_INFINITY

@@ -1,15 +1,15 @@
 import { readFileSync, statSync } from "node:fs";
 import { codeOf, InputError, messageOf } from "./errors.ts";
 
-const MAX_BYTES = 1024 * 1024;
-
 /** A file that a person wrote (config, list, settings), whatever its editor's encoding and line ends. */
-export function readTextFile(path: string): string {
+export function readTextFile(path: string, maxMib = 1): string {
   let bytes: Buffer;
   try {
     const stats = statSync(path);
     if (stats.isDirectory()) throw new InputError(`${path} is a folder, not a file`);
-    if (stats.size > MAX_BYTES) throw new InputError(`${path} has ${stats.size} bytes, over the limit of 1 MiB`);
+    if (stats.size > maxMib * 2 ** 20) {
+      throw new InputError(`${path} has ${stats.size} bytes, over the limit of ${maxMib} MiB`);
+    }
     bytes = readFileSync(path);
   } catch (error) {
     if (error instanceof InputError) throw error;
