@@ -144,6 +144,7 @@ function transferConfig(engine: VllmEngine, worker: Worker, { job, report }: Ser
     if (own) report.warn(argKey(worker, "connector"), "has no effect with frontend vllm: set kv-transfer-config");
     return undefined;
   }
+  if (option(worker.spec.args, "kv-transfer-config")) return undefined;
   if (!connector || connector === "null" || connector === "none") return undefined;
   if (job.frontend.type === "vllm-router" && worker.role === "agg" && !own && connector === "nixl") return undefined;
   if (typeof connector !== "string") return toWord(connector);
