@@ -52,7 +52,7 @@ console.log(tableLines([["Scenario", "Falsely red", "Red on night 1", "Extra job
 for (const confirm of [true, false]) {
   const runs = seeds.map((seed) => replay({ seed, confirm, lasting: true }));
   const total = (key) => sum(runs.map((run) => run[key]));
-  const percent = (key, whole) => `${((100 * total(key)) / whole).toFixed(1)}%`;
+  const percent = (key, whole) => `${((100 * total(key)) / whole).toFixed(2)}%`;
   const [tests, later] = [TESTS * seeds.length, total("laterNights")];
   const nights = runs.flatMap(({ driftNights }) => driftNights);
   console.log(`

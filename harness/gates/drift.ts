@@ -6,7 +6,7 @@ import { centreOf, type Judged, leastChange, margin, type Trial } from "./trial.
 const DRIFT_RUNS = 5;
 const STRETCH_RUNS = 15;
 /** The chance a night that noise alone looks like a drift, for a test with one metric. */
-const DRIFT_TAIL = 1e-5;
+const DRIFT_TAIL = 2e-6;
 /** Looser, since it only says what kind of regression a red run is. */
 const SLIDE_TAIL = 0.01;
 

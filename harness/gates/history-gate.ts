@@ -10,6 +10,8 @@ const UNCONFIRMED_TAIL = 2e-4;
 const RERUN_TAIL = 0.04;
 /** A value is worth a rerun from this share of what would be red after all the reruns. */
 const RERUN_SIZE = 0.8;
+/** An alarm and its rerun that lie so far apart cannot both be right: a third run decides. */
+const TIE_DEVIATIONS = 8;
 /** Without reruns, so many earlier runs may bear tonight's out. */
 const WITNESS_RUNS = 2;
 /** A known regression's level is that of so many of its latest runs. */
@@ -24,7 +26,7 @@ export function judgeHistory(series: MetricSeries[], { rerunsLeft }: GateOptions
     if (!known) return { status: "no-baseline", count: each.history.filter(counts).length };
     const value = centreOf(each.samples, known.baseline.spread);
     const alone = rerunsLeft <= 0 && each.samples.length === 1;
-    return judge({ ...known, series: each, sign: each.better === "lower" ? 1 : -1, value, metrics, alone });
+    return judge({ series: each, sign: each.better === "lower" ? 1 : -1, value, metrics, alone, ...known });
   });
   const judged = judgements.filter((each) => each.status !== "no-baseline");
   // A known regression keeps the test red whatever a rerun shows, so only a new alarm is then worth a job.
@@ -61,7 +63,9 @@ function judgeStep(trial: Trial): Judged {
     margin(noise, RERUN_TAIL / Math.sqrt(metrics), baseline, taken),
     RERUN_SIZE * margin(noise, tail, baseline, 1 + MAX_RERUNS),
   );
-  return { ...judged, status: -worse > allowed ? "improved" : "ok", suspect: worse > worthRerun };
+  const [first = 0, second = 0] = series.samples.map((sample) => sign * (sample - baseline.level));
+  const isTied = taken === 2 && first > allowed && first - second > TIE_DEVIATIONS * baseline.spread;
+  return { ...judged, status: -worse > allowed ? "improved" : "ok", suspect: isTied || worse > worthRerun };
 }
 
 /** Without reruns, the nights just before stand in for them, if each was as bad as matters. */
