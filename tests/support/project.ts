@@ -52,6 +52,7 @@ export function createProject(files = {}, { env = {}, context = { onTestFinished
       env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...env, ...extra },
       extendEnv: false,
       reject: false,
+      forceKillAfterDelay: false,
       all: true,
       stdin: "ignore",
     });
