@@ -28,6 +28,7 @@ const PRESENT = {
   "lm-eval": () => isInstalled("lm-eval"),
   tokenizer: () => isInstalled("tokenizer"),
   "llama-cpp": () => isInstalled("llama-cpp") && isInstalled("model"),
+  minio: () => isInstalled("minio"),
   nginx: () => isOnPath("nginx"),
   "node-exporter": () => isOnPath("prometheus-node-exporter"),
   shellcheck: () => isOnPath("shellcheck"),
