@@ -7,13 +7,14 @@ import { InputError } from "../support/errors.ts";
 import { ConfigError } from "./problems.ts";
 import { isNull, type Mapping, type Origin, problemFrom, type Tree, textOf, treeAt, without } from "./tree.ts";
 import { deriveVariant, describeMiss, limitCases, selectVariants, type Variant } from "./variant.ts";
-import { readYaml, type YamlFile } from "./yaml.ts";
+import type { YamlFile } from "./yaml.ts";
 
 const MAX_NESTING = 64;
 const MAX_INCLUSIONS = 1000;
 
 /** How a dialect's files become variants. */
 export interface Expansion {
+  read(path: string): YamlFile;
   /** The file's own variants, each merged over `beneath`, which is what it extends. */
   expand(tree: Mapping, beneath: Variant | undefined): Variant[];
   merge(base: Mapping, over: Mapping): Mapping;
@@ -63,7 +64,7 @@ export class VariantLoader {
     const absolute = resolve(path);
     let file = this.#parsed.get(absolute);
     if (!file) {
-      file = readYaml(path);
+      file = this.#expansion.read(path);
       this.#parsed.set(absolute, file);
       this.files.push({ path: absolute, sha256: createHash("sha256").update(file.text).digest("hex") });
       this.warnings.push(...file.warnings);

@@ -10,10 +10,12 @@ export class Findings {
   readonly locate: Locate;
   readonly #refused: string[];
 
-  /** A key in `refused` was already reported, so nothing more is said of it or of what it holds. */
-  constructor(locate: Locate, refused: string[]) {
+  /** Starts from what `check` found. Nothing more is said of a key that it refused, or of what that holds. */
+  constructor(locate: Locate, checked: { errors: Problem[]; warnings: Problem[]; refused: string[] }) {
     this.locate = locate;
-    this.#refused = refused;
+    this.#refused = checked.refused;
+    this.errors.push(...checked.errors);
+    this.warnings.push(...checked.warnings);
   }
 
   error(key: string, message: string): void {

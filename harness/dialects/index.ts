@@ -1,16 +1,27 @@
-import { splitSelector } from "../config/extends.ts";
-import { ConfigError } from "../config/problems.ts";
+import { applyEdit, type Edit, parseEdits } from "../config/edits.ts";
+import { splitSelector, VariantLoader } from "../config/extends.ts";
+import { ConfigError, inOrder } from "../config/problems.ts";
+import type { Mapping } from "../config/tree.ts";
+import { readYaml, type YamlFile } from "../config/yaml.ts";
 import type { LoadedCase } from "../model/case.ts";
+import type { Problem } from "../model/problem.ts";
 import { InputError } from "../support/errors.ts";
+import { loadVariant } from "./case.ts";
+import type { Dialect } from "./dialect.ts";
 import type { LoadOptions } from "./options.ts";
-import { loadRecipes } from "./srtctl/index.ts";
+import { srtctl } from "./srtctl/index.ts";
+import { expandOverrides, mergeRecipes, withEngineAsMap } from "./srtctl/overrides.ts";
+import { expandSweeps } from "./srtctl/sweep.ts";
 
 export type { LoadOptions } from "./options.ts";
+
+/** The first that recognises a config reads it. srtctl is last: other formats share some of its keys. */
+const DIALECTS: Dialect[] = [srtctl];
 
 /** A file's variants, valid or not. `file` may end in `:selector`. One that cannot be expanded gives one case. */
 export function loadCases(file: string, baseId: string, options: LoadOptions): LoadedCase[] {
   try {
-    return loadRecipes(file, baseId, options);
+    return loadFile(file, baseId, options);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const errors = error instanceof ConfigError ? error.problems : [{ message: error.message }];
@@ -18,4 +29,46 @@ export function loadCases(file: string, baseId: string, options: LoadOptions): L
     const id = selector === undefined ? baseId : `${baseId}:${selector}`;
     return [{ id, file, name: id, tags: [], errors, warnings: [] }];
   }
+}
+
+function loadFile(file: string, baseId: string, options: LoadOptions): LoadedCase[] {
+  const { path } = splitSelector(file);
+  const edits = parseEdits(options.set, options.unset, path);
+  const warnings: Problem[] = [];
+  const loader = new VariantLoader({
+    read: readFile,
+    expand: (tree, beneath) => expandOverrides(tree, beneath, edits, warnings),
+    merge: (base, over) => mergeRecipes(base, over, true),
+    sweep: (variants) =>
+      expandSweeps(variants, warnings).flatMap((each) => dialectOf(each.tree)?.expand?.(each, warnings) ?? each),
+  });
+  const variants = loader.load(file, (tree) => edits.reduce(edit, tree));
+
+  if (!variants.some(({ tree }) => dialectOf(tree))) {
+    const message = "not a config: it has none of a recipe's sections, such as engine, roles or benchmark";
+    throw new ConfigError({ file: path, line: 1, message });
+  }
+
+  const seen = new Set<string>();
+  return variants.map((variant) => {
+    const id = variant.label ? `${baseId}:${variant.label}` : baseId;
+    if (seen.has(id)) throw new ConfigError({ file: path, message: `two variants have the ID ${id}` });
+    seen.add(id);
+    const context = { id, file, files: loader.files, variantNames: loader.names, options };
+    const loaded = loadVariant(dialectOf(variant.tree) ?? srtctl, variant, context);
+    return { ...loaded, warnings: inOrder([...loader.warnings, ...warnings, ...loaded.warnings]) };
+  });
+}
+
+function dialectOf(tree: Mapping): Dialect | undefined {
+  return DIALECTS.find((dialect) => dialect.recognises(tree));
+}
+
+function readFile(path: string): YamlFile {
+  const syntax = DIALECTS.find((each) => each.syntax && path.toLowerCase().endsWith(each.syntax.extension))?.syntax;
+  return syntax ? syntax.read(path) : readYaml(path);
+}
+
+function edit(tree: Mapping, change: Edit): Mapping {
+  return applyEdit(change.path[0] === "engine" && change.path.length > 1 ? withEngineAsMap(tree) : tree, change);
 }

@@ -1,0 +1,72 @@
+import { applyEdit } from "../config/edits.ts";
+import { asList } from "../config/fields.ts";
+import { inOrder } from "../config/problems.ts";
+import { redact } from "../config/secrets.ts";
+import { readResilience, readTestSettings } from "../config/test-settings.ts";
+import { readThresholds, withOwnThresholds } from "../config/thresholds.ts";
+import type { Tree } from "../config/tree.ts";
+import type { Variant } from "../config/variant.ts";
+import { writeYaml } from "../config/yaml.ts";
+import type { Case, LoadedCase, Source } from "../model/case.ts";
+import type { Dialect } from "./dialect.ts";
+import type { LoadOptions } from "./options.ts";
+import { seriesKeyOf } from "./series-key.ts";
+
+export interface VariantContext {
+  id: string;
+  file: string;
+  files: Source["files"];
+  /** Of all the file's variants. */
+  variantNames: Set<string>;
+  options: LoadOptions;
+}
+
+export function loadVariant(dialect: Dialect, variant: Variant, context: VariantContext): LoadedCase {
+  const { id, file, files, variantNames, options } = context;
+  const translation = dialect.read(variant.tree, options);
+  const { own, findings, job, model, gpuType, secrets, name = id, stored = variant.tree } = translation;
+  const storedNames = asList(own.test?.variant);
+  const named = { ...variant, names: [...variant.names, ...storedNames] };
+  const allNames = storedNames.length > 0 ? new Set([...variantNames, ...storedNames]) : variantNames;
+  const thresholds = readThresholds(own.thresholds ?? [], named, allNames, findings);
+  const settings = readTestSettings(own.test ?? {}, findings);
+
+  const errors = inOrder(findings.errors);
+  const loaded = { id, file, name, tags: asList(own.test?.tags), gpuType, errors, warnings: findings.warnings };
+  if (!job || errors.length > 0) return loaded;
+
+  const variables = Object.fromEntries(settings.requiresEnv.map((each) => [each, options.env[each]]));
+  let seriesKey: Case["seriesKey"] | undefined;
+  // The two getters cost as much as reading the file, and only a run needs them.
+  const testCase: Case = {
+    id,
+    name,
+    source: {
+      dialect: dialect.name,
+      files,
+      get resolved() {
+        return standAlone({ ...named, tree: stored });
+      },
+    },
+    thresholds: [...(translation.thresholds ?? []), ...thresholds],
+    ...settings,
+    resilience: readResilience(own.resilience ?? {}),
+    needs: [],
+    get seriesKey() {
+      seriesKey ??= seriesKeyOf(job, model, variables);
+      return seriesKey;
+    },
+    job,
+    secrets,
+    locate: findings.locate,
+  };
+  return { ...loaded, case: testCase };
+}
+
+function standAlone(variant: Variant): string {
+  const tree = withOwnThresholds(variant);
+  const { origin } = tree;
+  const items = [...new Set(variant.names)].map((value): Tree => ({ kind: "scalar", value, origin }));
+  const names = { path: ["test", "variant"], value: { kind: "list", items, origin } as const };
+  return writeYaml(redact(items.length > 0 ? applyEdit(tree, names) : tree));
+}

@@ -1,0 +1,44 @@
+import type { Static, TObject } from "typebox";
+import type { OWN_KEYS } from "../config/catalogue/recipe.ts";
+import type { Findings } from "../config/findings.ts";
+import type { Mapping } from "../config/tree.ts";
+import type { Variant } from "../config/variant.ts";
+import type { YamlFile } from "../config/yaml.ts";
+import type { Case } from "../model/case.ts";
+import type { Job } from "../model/job.ts";
+import type { Problem } from "../model/problem.ts";
+import type { LoadOptions } from "./options.ts";
+
+/**
+ * A format of config. `extends`, overrides, sweeps, `--set`, and the keys `thresholds`, `resilience` and `test`
+ * are handled around it, so it only has to turn one merged config into a job.
+ */
+export interface Dialect {
+  name: string;
+  /** For files that are not YAML. Throws an InputError if one cannot be read. */
+  syntax?: { extension: string; read(path: string): YamlFile };
+  recognises(tree: Mapping): boolean;
+  /** The dialect's own way to stand for several tests. What it returns must expand no further. */
+  expand?(variant: Variant, warnings: Problem[]): Variant[];
+  read(tree: Mapping, options: LoadOptions): Translation;
+}
+
+export type OwnKeys = Partial<Static<TObject<typeof OWN_KEYS>>>;
+
+export interface Translation {
+  /** Every problem so far, those of `check` included. */
+  findings: Findings;
+  /** As checked: a dialect's schema includes them. */
+  own: Pick<OwnKeys, "thresholds" | "resilience" | "test">;
+  name?: string;
+  gpuType?: string;
+  /** Absent if it could not be read. */
+  job?: Job;
+  /** For the series key: the model as the config names it, not as a path of this machine. */
+  model: { path?: string; precision?: string };
+  secrets: Record<string, string>;
+  /** What the dialect's own keys add. The user's `thresholds` follow these. */
+  thresholds?: Case["thresholds"];
+  /** What to store in place of the config as written, where that depends on more than its text. */
+  stored?: Mapping;
+}
