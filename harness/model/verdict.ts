@@ -115,6 +115,8 @@ export interface JudgedFigure {
   at: Point;
   /** One for each job that measured it. */
   samples: number[];
+  /** For a score: how many questions it is the mean of. */
+  questions?: number;
   status: "ok" | "improved" | "regressed" | "no-baseline";
   /** What was held against the baseline. */
   value?: number;

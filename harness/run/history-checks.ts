@@ -10,7 +10,7 @@ import { digestOf } from "../store/history-record.ts";
 import { ageInDays, figureIn, runsOf } from "../store/history-series.ts";
 import { plural } from "../support/plural.ts";
 import type { TestHistory } from "./history.ts";
-import { differences } from "./history-series.ts";
+import { comparableFacts, differences } from "./history-series.ts";
 
 export interface HistoryFindings {
   /** The gate wants another sample. */
@@ -44,7 +44,7 @@ export function checkHistory(
 
   const judged = tonight.map((each, index) => {
     const judgement = judgements[index] as Judgement;
-    const shown = figureOf(each, judgement, known);
+    const shown = { ...figureOf(each, judgement, known), questions: series[index]?.questions };
     return { judgement, shown, checks: checksOf(shown, judgement) };
   });
   const { image } = testCase.job;
@@ -82,21 +82,13 @@ export async function sinceLastGood(
 ): Promise<VerdictHistory["lastGood"]> {
   const isSame = good.definition === digestOf(known.definition);
   const then = isSame ? known.definition : await known.definitionAt(good);
-  const under = (kind: string, before: Record<string, string>, after: Record<string, string>) =>
-    differences(before, after).map((each) => ({ ...each, key: `${kind} ${each.key}` }));
-  const nodes = (list: string[]): Record<string, string> => ({ nodes: list.toSorted().join(", ") });
-  return {
-    run: good.run.id,
-    startedAt: good.run.startedAt,
-    differences: [
-      ...differences(good.identity, tonight.identity),
-      ...(then
-        ? under("config", then.config, known.definition.config)
-        : [{ key: "config", before: "lost", after: "edited" }]),
-      ...under("label", good.run.labels, known.labels),
-      ...differences(nodes(good.nodes), nodes(tonight.nodes)),
-    ],
-  };
+  const before = comparableFacts({ ...good, labels: good.run.labels, config: then?.config ?? { keys: "lost" } });
+  const after = comparableFacts({
+    ...tonight,
+    labels: known.labels,
+    config: then ? known.definition.config : { keys: "edited" },
+  });
+  return { run: good.run.id, startedAt: good.run.startedAt, differences: differences(before, after) };
 }
 
 function figureOf(tonight: Samples, judgement: Judgement, { past, now }: TestHistory): JudgedFigure {

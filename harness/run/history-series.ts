@@ -44,9 +44,19 @@ function flatten(value: unknown, key: string): [string, string][] {
   return Object.entries(value).flatMap(([name, child]) => flatten(child, key ? `${key}.${name}` : name));
 }
 
+type Flat = Record<string, string>;
+
+/** All that may explain why two runs of one series differ, the likeliest first. */
+export function comparableFacts(run: { identity: Flat; config: Flat; labels: Flat; nodes: string[] }): Flat {
+  const under = (kind: string, values: Flat): Flat =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [`${kind} ${key}`, value]));
+  const nodes = run.nodes.toSorted().join(", ");
+  return { ...run.identity, ...under("config", run.config), ...under("label", run.labels), nodes };
+}
+
 /** The keys whose values differ. */
-export function differences(before: Record<string, string>, after: Record<string, string>): Difference[] {
-  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])].sort();
+export function differences(before: Flat, after: Flat): Difference[] {
+  const keys = [...new Set([...Object.keys(after), ...Object.keys(before)])];
   return keys.flatMap((key) =>
     before[key] === after[key] ? [] : { key, before: before[key] ?? null, after: after[key] ?? null },
   );

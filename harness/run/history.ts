@@ -167,8 +167,8 @@ function recordedTestOf({ id, status, simulated, attempts, history }: Verdict): 
   const first = attempts.find((attempt) => !attempt.cause);
   if (!history || !first || history.figures.length === 0 || (status !== "passed" && status !== "regressed")) return [];
   const { cluster, series, definition, identity } = history;
-  const figures = history.figures.map(({ metric, at, samples, status }) => ({
-    ...{ metric, at, samples },
+  const figures = history.figures.map(({ metric, at, samples, questions, status }) => ({
+    ...{ metric, at, samples, questions },
     ...(status === "regressed" && { regressed: true as const }),
   }));
   return [{ id, cluster, series, definition, simulated, nodes: first.nodes, identity, figures }];

@@ -31,6 +31,8 @@ export interface Figure {
   at: Point;
   /** One for each job, in order. */
   samples: number[];
+  /** For a score: how many questions it is the mean of. */
+  questions?: number;
   regressed?: true;
 }
 

@@ -1,16 +1,30 @@
+import { statSync } from "node:fs";
 import { FEWEST_VALUES } from "../../gates/changes.ts";
 import { distance, figure } from "../../gates/figures.ts";
 import { findShifts, type Shift } from "../../gates/shifts.ts";
 import { readSeriesFile, type Series } from "../../parsers/series/index.ts";
 import { plural } from "../../support/plural.ts";
 import { printJson, type Register, warn } from "../command.ts";
+import { printHistoryChanges } from "../history-changes.ts";
+import { addHistoryOptions, type HistoryOptions } from "../history-options.ts";
 
 export const register: Register = (command) => {
-  command
-    .argument("<file>", 'JSON as [{"id": "…", "values": […]}], or CSV with a column a series; oldest first')
-    .option("--json", "print JSON")
-    .action((file: string, options: { json?: boolean }) => printChanges(readSeriesFile(file), options));
+  addHistoryOptions(command)
+    .argument(
+      "<file|id>",
+      'a test, for its history; or JSON as [{"id": "…", "values": […]}], or CSV with a column a series, oldest first',
+    )
+    .action((name: string, options: HistoryOptions) =>
+      isFile(name) ? printChanges(readSeriesFile(name), options) : printHistoryChanges(name, options),
+    );
 };
+
+/** A missing file is still taken for one, so that the error says so. */
+function isFile(name: string): boolean {
+  return (
+    /^[./]|\.(json|csv|tsv|txt)$/i.test(name) || statSync(name, { throwIfNoEntry: false })?.isDirectory() === false
+  );
+}
 
 function printChanges(series: Series[], { json }: { json?: boolean }): void {
   const found = series.map((each) => ({ ...each, shifts: findShifts(each.values) }));
