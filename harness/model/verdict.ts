@@ -1,6 +1,8 @@
 import type { Point, Result } from "../metrics/result.ts";
 import type { Waiver } from "./case.ts";
+import type { Job } from "./job.ts";
 import type { Location } from "./problem.ts";
+import type { Trend } from "./trend.ts";
 
 export const STATUSES = [
   "regressed",
@@ -23,6 +25,13 @@ export interface Evidence {
   file: string;
   line: number;
   text: string;
+}
+
+/** Consecutive lines of a log, with secrets hidden. */
+export interface Excerpt {
+  file: string;
+  firstLine: number;
+  lines: string[];
 }
 
 export interface Cause {
@@ -66,10 +75,16 @@ export interface Attempt {
   nodes: string[];
   submittedAt: string;
   startedAt?: string;
+  /** When start-up was over and the first benchmark step began. */
+  benchmarkAt?: string;
   endedAt?: string;
   gpuHours: number;
   /** Why it broke, if it did. */
   cause?: Cause;
+  /** The log around the cause's evidence, or else the end of the failed step's log. */
+  excerpt?: Excerpt;
+  /** Where its folder was uploaded. */
+  logsUrl?: string;
   /** What really ran, as flat dotted keys: versions, image, model revision, GPU. */
   identity?: Record<string, string>;
   /** The nodes blamed for a node or GPU fault. */
@@ -82,6 +97,10 @@ export interface Verdict {
   id: string;
   /** Under `rerun --repeat`: which repetition, from 1. */
   repeat?: number;
+  /** Absent if its config did not load. */
+  kind?: Job["kind"];
+  /** In merged results: the run that it is from. */
+  run?: string;
   status: Status;
   cause?: Cause;
   attempts: Attempt[];
@@ -90,6 +109,9 @@ export interface Verdict {
   checks: Check[];
   /** Absent unless it was judged against its past. */
   history?: VerdictHistory;
+  trend?: Trend;
+  /** A language model's reading of a failure, as Markdown. It has no part in the verdict. */
+  aiAnalysis?: { model: string; text: string };
   /** The figures come from a simulator or a mock engine. */
   simulated: boolean;
   gpuHours: number;

@@ -30,15 +30,28 @@ export function describeFailure(verdict: Verdict, run: RunFacts): string {
       `Job ${jobId ?? "unknown"}: ${state}${fault && attempts.length > 1 ? `, ${fault.class}` : ""}, in ${shown(dir)}`,
     );
   }
-  if (status !== "invalid") lines.push(`Rerun as it ran: npx disagg rerun ${shellQuote(verdict.id)} --run ${run.id}`);
-  lines.push(`Run today's files: ${todaysCommand(verdict.id, run)}`);
-  if (verdict.history?.lastGood) {
-    const id = shellQuote(verdict.id);
-    lines.push(`Find the cause: npx disagg bisect ${id} --key model.container --over IMAGES.txt`);
-    if (verdict.history.isRecorded)
-      lines.push(`If it is intended: npx disagg baseline accept ${id} --run ${run.id} --reason TEXT`);
-  }
+  lines.push(...nextCommands(verdict, run).map(({ label, command }) => `${label}: ${command}`));
   return lines.join("\n");
+}
+
+export interface NextCommand {
+  label: string;
+  command: string;
+}
+
+/** What to type next, the most useful first. */
+export function nextCommands({ id, status, history }: Verdict, run: RunFacts): NextCommand[] {
+  const word = shellQuote(id);
+  const commands = {
+    "Rerun as it ran": status !== "invalid" && `npx disagg rerun ${word} --run ${shellQuote(run.id)}`,
+    "Run today's files": todaysCommand(id, run),
+    "Find the cause": history?.lastGood && `npx disagg bisect ${word} --key model.container --over IMAGES.txt`,
+    "If it is intended":
+      history?.lastGood &&
+      history.isRecorded &&
+      `npx disagg baseline accept ${word} --run ${shellQuote(run.id)} --reason TEXT`,
+  };
+  return Object.entries(commands).flatMap(([label, command]) => (command ? { label, command } : []));
 }
 
 function todaysCommand(id: string, { scheduler, rehearsal }: RunFacts): string {

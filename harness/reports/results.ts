@@ -1,6 +1,6 @@
 import type { SchedulerName } from "../model/case.ts";
 import { isGreen, type Verdict } from "../model/verdict.ts";
-import type { RunState } from "../store/run-state.ts";
+import type { RunHeader, RunState } from "../store/run-state.ts";
 
 /** `results.json`. */
 export interface RunResults {
@@ -20,6 +20,11 @@ export interface RunResults {
     labels: Record<string, string>;
     track: string;
     replayOf?: string;
+    shard?: RunHeader["shard"];
+    /** It was read from the journal of a run that had not ended. */
+    unfinished?: true;
+    /** In merged results: the runs that they come from. */
+    parts?: RunResults["run"][];
     gpuHours: number;
     /** Nodes blamed for more than one job's fault, with the count. */
     flakyNodes: Record<string, number>;
@@ -34,7 +39,7 @@ export interface RunResults {
 }
 
 export function resultsOf(state: RunState, tests: Verdict[], cluster: string | undefined, now: Date): RunResults {
-  const { id, scheduler, simulate, startedAt, images, edits, labels, track, replayOf } = state.header;
+  const { id, scheduler, simulate, startedAt, images, edits, labels, track, replayOf, shard } = state.header;
   const measured = tests.filter((test) => test.attempts.length > 0);
   return {
     format: 1,
@@ -51,6 +56,7 @@ export function resultsOf(state: RunState, tests: Verdict[], cluster: string | u
       labels,
       track,
       replayOf,
+      shard,
       gpuHours: tests.reduce((sum, test) => sum + test.gpuHours, 0),
       flakyNodes: flakyNodes(tests),
       leftBehind: state.openJobs().map((job) => ({ test: job.key, name: job.name, jobId: job.jobId ?? null })),
@@ -63,7 +69,7 @@ export function isAllWell({ run, tests }: RunResults): boolean {
   return tests.length > 0 && tests.every((test) => isGreen(test.status)) && !run.unsaved && run.leftBehind.length === 0;
 }
 
-function flakyNodes(tests: Verdict[]): Record<string, number> {
+export function flakyNodes(tests: Verdict[]): Record<string, number> {
   const counts = new Map<string, number>();
   for (const node of tests.flatMap((test) => test.attempts).flatMap((attempt) => attempt.suspectNodes ?? [])) {
     counts.set(node, (counts.get(node) ?? 0) + 1);

@@ -60,7 +60,14 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
   const project = { ...admission.project, env: { ...admission.project.env, ...test.storedEnv } };
   const waiver = test.ignoresWaiver ? undefined : await waiverOf(test, new Date());
   const simulated = settings.simulate || (test.case !== undefined && isSimulated(test.case));
-  const heading: Heading = { id: test.id, repeat: test.repeat, simulated, waiver, notes: [] };
+  const heading: Heading = {
+    id: test.id,
+    repeat: test.repeat,
+    kind: test.case?.job.kind,
+    simulated,
+    waiver,
+    notes: [],
+  };
   const invalid = (cause: Cause): Verdict => verdictOf(heading, outcomesOf(state.jobs), "invalid", cause);
 
   if (waiver && !waiver.expired && state.jobs.length === 0) {
@@ -97,6 +104,7 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
     testCase: test.case,
     thresholds: test.isProbe ? [] : thresholdsOn(cluster.name, test.case.thresholds),
     history: await historyOf(test, job, { ...admission, project }),
+    baselineGpus: (uneditedPlan(test, cluster, project) ?? plan).workerGpus,
     // Whoever asks for a number of repetitions gets that many jobs.
     confirm: test.repeat === undefined && admission.history.confirm,
     hasOtherNodes: cluster.remote,
@@ -113,12 +121,16 @@ async function historyOf(test: RunTest, job: AdmittedJob, admission: Admission):
   if (isProfiled(testCase)) return exempt("it is profiled");
 
   const { unedited } = test;
-  const original = unedited && planTest({ ...test, case: unedited }, project.settings, cluster.supportsSegment).plan;
+  const original = uneditedPlan(test, cluster, project);
   if (!original && (unedited || hasEdits(project))) return exempt("without --set there is no such test");
   const key = seriesKeyOf(unedited ?? testCase, original ?? job.plan, cluster.name);
   const history = await admission.history.of(testCase, key, secretsOf(testCase, project));
   for (const note of history.notes) admission.note(note);
   return history;
+}
+
+function uneditedPlan(test: RunTest, cluster: Cluster, { settings }: Project): LaunchPlan | undefined {
+  return test.unedited && planTest({ ...test, case: test.unedited }, settings, cluster.supportsSegment).plan;
 }
 
 function secretsOf(testCase: Case, project: Project): string[] {

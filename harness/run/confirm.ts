@@ -2,6 +2,7 @@ import type { Settings } from "../config/settings.ts";
 import { figure, subject } from "../gates/figures.ts";
 import { MAX_RERUNS } from "../gates/history.ts";
 import { checkThreshold } from "../gates/thresholds.ts";
+import type { WorkerGpus } from "../metrics/derive.ts";
 import { figureKey } from "../metrics/samples.ts";
 import type { Case, Threshold } from "../model/case.ts";
 import type { Cause, Check, Outcome, Status, Verdict } from "../model/verdict.ts";
@@ -10,6 +11,7 @@ import type { TestHistory } from "./history.ts";
 import { checkHistory, type HistoryFindings, sinceLastGood } from "./history-checks.ts";
 import { type Heading, verdictOf, withStatusOfChecks, withThresholds } from "./judge.ts";
 import { isMeasured, type NextStep, nextStep, outcomesOf } from "./next-step.ts";
+import { trendOf } from "./trend.ts";
 
 /** How long a confirmation waits for other nodes before it takes any. */
 export const OTHER_NODES_PATIENCE_SECONDS = 900;
@@ -18,6 +20,8 @@ type Submit = Extract<NextStep, { kind: "submit" }>;
 
 export interface Judging {
   heading: Heading;
+  /** The GPUs that its earlier runs used, which `--set` may have changed for this one. */
+  baselineGpus: WorkerGpus;
   testCase: Case;
   thresholds: Threshold[];
   /** Absent for a test that is not judged against its past. */
@@ -107,6 +111,7 @@ async function settle(jobs: JobState[], judging: Judging, rerunsLeft: number): P
     checks: [...verdict.checks, ...checks],
     notes: [...verdict.notes, ...known.notes, ...notes],
     history: { ...history, ...(lastGood && { lastGood: await sinceLastGood(lastGood, tonight, known) }) },
+    trend: trendOf(history.figures, known.past, judging.baselineGpus),
   });
 }
 

@@ -4,7 +4,7 @@ import type { Threshold } from "../model/case.ts";
 import type { Cause, Check, Outcome, Status, Verdict } from "../model/verdict.ts";
 
 /** The parts of a verdict that are known before any job runs. */
-export type Heading = Pick<Verdict, "id" | "repeat" | "simulated" | "waiver" | "notes">;
+export type Heading = Pick<Verdict, "id" | "repeat" | "kind" | "simulated" | "waiver" | "notes">;
 
 export function thresholdsOn(cluster: string, thresholds: Threshold[]): Threshold[] {
   return thresholds.filter((each) => !each.cluster || picomatch.isMatch(cluster, each.cluster, { nocase: true }));

@@ -7,6 +7,7 @@ import type { Cluster } from "../schedulers/scheduler.ts";
 import type { JobState } from "../store/run-state.ts";
 import { redact } from "../support/redact.ts";
 import { diagnose, suspectNodes } from "./diagnose.ts";
+import { excerptFor } from "./excerpt.ts";
 import type { Reading } from "./read-job.ts";
 
 export interface JobContext {
@@ -35,9 +36,10 @@ export function outcomeOf(job: JobState, ended: JobReport, reading: Reading, con
   const cause = hidden(hasCompleted ? incomplete(checks, reading) : diagnose(job, ended, reading), secrets);
   const status = statusOf(cause, testCase);
   const suspects = status === "infra" ? suspectNodes(cause, attempt.nodes, ended, reading) : [];
+  const excerpt = excerptFor(cause, reading.excerpt, secrets);
   return {
     status,
-    attempt: { ...attempt, cause, ...(suspects.length > 0 && { suspectNodes: suspects }) },
+    attempt: { ...attempt, cause, ...(excerpt && { excerpt }), ...(suspects.length > 0 && { suspectNodes: suspects }) },
     results,
     checks,
     notes,
@@ -61,6 +63,7 @@ function attemptOf(job: JobState, ended: JobReport, { record, identity }: Readin
     nodes,
     submittedAt: new Date(job.since).toISOString(),
     startedAt: iso(startedAt),
+    benchmarkAt: iso(record.benchmarkAt),
     endedAt: iso(endedAt),
     gpuHours: gpus * hours,
     identity: { ...job.identity, ...identity },

@@ -5,12 +5,13 @@ import type { Found } from "../gates/integrity.ts";
 import { withDerived } from "../metrics/derive.ts";
 import type { Result } from "../metrics/result.ts";
 import { type LaunchPlan, stepsOf } from "../model/plan.ts";
-import type { Cause } from "../model/verdict.ts";
+import type { Cause, Excerpt } from "../model/verdict.ts";
 import { readIdentity } from "../parsers/identity.ts";
 import { meanPowerWatts } from "../parsers/power.ts";
 import { JOB_LOG, type JobRecord, readJobRecord, SCRIPT_NAME } from "../schedulers/script/folder.ts";
 import { type Rules, triage } from "../triage/index.ts";
 import { collect } from "./collect.ts";
+import { readExcerpt } from "./excerpt.ts";
 
 export const STORED_CONFIG = "config.yaml";
 
@@ -28,6 +29,8 @@ export interface Reading {
   identity: Record<string, string>;
   /** What the logs blame, if the job failed or its results fall short. */
   logCause?: Cause;
+  /** As in the log: its secrets are not hidden yet. */
+  excerpt?: Excerpt;
 }
 
 export async function readJob({ dir, plan, rules, hasFailed }: ReadRequest): Promise<Reading> {
@@ -52,7 +55,9 @@ export async function readJob({ dir, plan, rules, hasFailed }: ReadRequest): Pro
   const culprit = record.failure?.log ? [record.failure.log] : [];
   const logs = new Set([...culprit, ...watchedLogs(plan, record), JOB_LOG]);
   const logCause = hasFailed || isSuspect ? await triage(existing(dir, [...logs]), rules) : undefined;
-  return { record, found, identity: await readIdentity(dir), logCause };
+  const [telling] = logCause?.evidence ? [logCause.evidence.file] : existing(dir, [...culprit, JOB_LOG]);
+  const excerpt = logCause && telling ? await readExcerpt(telling, logCause.evidence?.line) : undefined;
+  return { record, found, identity: await readIdentity(dir), logCause, excerpt };
 }
 
 function filesOf(dir: string, globs: string[]): Promise<string[]> {

@@ -34,6 +34,7 @@ export interface RunOptions {
   /** Leave `latest` and the history alone. */
   isAside?: boolean;
   bail?: number;
+  shard?: RunHeader["shard"];
 }
 
 /** One run, from its folder to its reports. It needs no Vitest. */
@@ -186,7 +187,7 @@ export class Run {
 
 function openFolder(
   project: Project,
-  { resume, replayOf, isAside }: RunOptions,
+  { resume, replayOf, isAside, shard }: RunOptions,
   warn: (message: string) => void,
 ): { folder: string; journal: FileJournal; ownership: Ownership } {
   const { settings } = project;
@@ -206,6 +207,7 @@ function openFolder(
       track: settings.track,
       record: !(settings.no_record || settings.simulate || isAside || edits.length > 0),
       replayOf,
+      shard,
       aliases: aliasesOf(project),
     };
     const opened = { folder, ownership: takeOwnership(folder), journal: FileJournal.create(folder, header, warn) };

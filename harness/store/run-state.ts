@@ -18,6 +18,8 @@ export interface RunHeader {
   record: boolean;
   /** The run whose tests it replays. */
   replayOf?: string;
+  /** Under `--shard`; it counts from 1. */
+  shard?: { index: number; count: number };
   /** The site's aliases as they were. */
   aliases: { containers?: Record<string, string>; model_paths?: Record<string, string> };
 }

@@ -50,7 +50,7 @@ export function configure(vitest: Vitest, vitestProject: TestProject, env: NodeJ
     });
   }
 
-  const session = new Session(project, tests, { resume, bail: vitest.config.bail });
+  const session = new Session(project, tests, { resume, bail: vitest.config.bail, shard: vitest.config.shard });
   Reflect.set(vitest, SESSION_KEY, session);
   vitest.config.reporters.push(lifeCycle(vitest, session));
 }

@@ -31,6 +31,7 @@ const PRESENT = {
   minio: () => isInstalled("minio"),
   nginx: () => isOnPath("nginx"),
   "node-exporter": () => isOnPath("prometheus-node-exporter"),
+  chromium: () => isOnPath("chromium"),
   shellcheck: () => isOnPath("shellcheck"),
 };
 
@@ -119,9 +120,14 @@ function isInstalled(name: string): boolean {
 }
 
 function isOnPath(program: string): boolean {
-  return SYSTEM_PATH.split(delimiter).some((folder) => {
+  return pathOf(program) !== undefined;
+}
+
+export function pathOf(program: string): string | undefined {
+  const paths = SYSTEM_PATH.split(delimiter).map((folder) => join(folder, program));
+  return paths.find((path) => {
     try {
-      accessSync(join(folder, program), constants.X_OK);
+      accessSync(path, constants.X_OK);
       return true;
     } catch {
       return false;

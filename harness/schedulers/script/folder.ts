@@ -45,6 +45,7 @@ export interface JobRecord {
   jobId?: string;
   exitCode?: number;
   startedAt?: number;
+  benchmarkAt?: number;
   endedAt?: number;
   nodes: string[];
   /** Nodes that no longer answered when the job failed. */
@@ -77,6 +78,7 @@ function addEvent(record: JobRecord, line: string): void {
   const [seconds, event, name = "", detail = ""] = line.split("\t");
   const at = Math.round(Number(seconds) * 1000);
   const step = record.steps[name];
+  if (event === "phase" && name === "benchmark") record.benchmarkAt ??= at;
   if (event === "nodes") record.nodes = detail.split(" ");
   else if (event === "silent") record.silentNodes = detail.split(" ");
   else if (event === "phase") record.phase = detail;
