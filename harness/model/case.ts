@@ -1,5 +1,6 @@
 import type { Point } from "../metrics/result.ts";
 import type { Job } from "./job.ts";
+import type { PodSettings } from "./pods.ts";
 import type { Location, Problem } from "./problem.ts";
 
 export type SchedulerName = "slurm" | "local";
@@ -24,6 +25,8 @@ export interface Case {
   /** The metrics that are judged against history, where the config changes the set. */
   headlineMetrics?: string[];
   scheduler?: SchedulerName;
+  /** The site's, with the config's over them. */
+  pods?: PodSettings;
   job: Job;
   /** The values behind the job's secret references. Never stored or shown. */
   secrets: Record<string, string>;

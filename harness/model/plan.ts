@@ -1,4 +1,5 @@
 import type { Point } from "../metrics/result.ts";
+import type { PodProgram, PodSettings } from "./pods.ts";
 import type { Text } from "./text.ts";
 
 /** Everything a job does, as data. Each scheduler binds its references and runs it. */
@@ -24,6 +25,12 @@ export interface LaunchPlan {
   powerSamples?: string[];
   /** What must exist before submission. */
   prerequisites: Prerequisite[];
+  /** On Kubernetes: the case's settings, unless its planner gives its own. */
+  pods?: PodSettings;
+  /** On Kubernetes: what the Pods run where there are no phases. */
+  program?: PodProgram;
+  /** Added to `env` after a broken job. `{attempt}` (from 1), `{max}` and `{reason}` are filled in. */
+  retryEnv?: Record<string, string>;
   /** Things that the run should say, such as which client stands in for sa-bench. */
   notes: string[];
 }
