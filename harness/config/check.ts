@@ -19,6 +19,7 @@ export interface Checked<T> {
 }
 
 const validators = new WeakMap<object, ValidateFunction>();
+const outlines = new WeakMap<Field, Field>();
 let ajv: Ajv | undefined;
 
 /** Reads a map as `schema`'s type, and reports every problem with its line. An empty document is an empty map. */
@@ -27,8 +28,7 @@ export function check<T extends TSchema>(tree: Tree, schema: T): Checked<Static<
   const result: Checked<unknown> = { value: {}, errors: [], warnings: [], refused: [] };
   if (tree.kind === "map") {
     result.value = coerce(tree, root);
-    const validate = validatorOf(root);
-    const faults = validate(result.value) ? [] : faultsOf(validate.errors ?? [], tree, root);
+    const faults = faultsOf(errorsIn(result.value, root), tree, root);
     for (const { path, message, meant } of [...faults, ...notices(tree, root, [], result.warnings, tree)]) {
       result.errors.push(problemAt(tree, path, message));
       result.refused.push(formatPath(path), formatPath(remove(result.value, root, path)), ...(meant ? [meant] : []));
@@ -38,12 +38,27 @@ export function check<T extends TSchema>(tree: Tree, schema: T): Checked<Static<
   return { ...result, errors: inOrder(result.errors) } as Checked<Static<T>>;
 }
 
-function validatorOf(schema: Field): ValidateFunction {
+/** A section at a time, so that only those in use are compiled: compiling them all would double the start-up. */
+function errorsIn(value: unknown, root: Field): ErrorObject[] {
+  const sections = Object.entries(root.properties ?? {});
+  const outline = outlines.get(root) ?? { ...root, properties: Object.fromEntries(sections.map(([key]) => [key, {}])) };
+  outlines.set(root, outline);
+  const errors = validate(value, outline);
+  for (const [key, field] of sections) {
+    const section = (value as Record<string, unknown>)[key];
+    if (section === undefined) continue;
+    const own = validate(section, field);
+    errors.push(...own.map((error) => ({ ...error, instancePath: `/${key}${error.instancePath}` })));
+  }
+  return errors;
+}
+
+function validate(value: unknown, field: Field): ErrorObject[] {
   const quickToStart = { meta: false, validateSchema: false, messages: false, code: { optimize: false } };
   ajv ??= new Ajv({ allErrors: true, strict: false, strictNumbers: true, ...quickToStart });
-  const validate = validators.get(schema) ?? ajv.compile(schema);
-  validators.set(schema, validate);
-  return validate;
+  const isValid = validators.get(field) ?? ajv.compile(field);
+  validators.set(field, isValid);
+  return isValid(value) ? [] : [...(isValid.errors ?? [])];
 }
 
 interface Fault {

@@ -1,4 +1,5 @@
-import Type, { type TObject, type TOptional, type TProperties, type TSchema, type TUnsafe } from "typebox";
+// Types only. TypeBox's builders take a quarter of a second to import, and a field is plain JSON Schema anyway.
+import type { Static, TArray, TObject, TOptional, TProperties, TSchema, TUnion, TUnsafe } from "typebox";
 import type { ConfigValue } from "../model/config-value.ts";
 
 /** The part of JSON Schema that the catalogue uses, and our own annotations. */
@@ -35,31 +36,37 @@ type Optional<P extends TProperties> = { [K in keyof P]: TOptional<P[K]> };
 
 const ONE_LINE = "^[^\\u0000-\\u001f\\u007f]*$";
 
-export const flag = (description: string, more?: Field) => Type.Boolean({ description, ...more });
-export const integer = (description: string, more?: Field) => Type.Integer({ description, minimum: 0, ...more });
+/** A field whose valid values have the type `T`. */
+export const typed = <T>(field: Field) => field as TUnsafe<T>;
+
+export const nothing = typed<null>({ type: "null" });
+const text = typed<string>({ type: "string" });
+export const flag = (description: string, more?: Field) => typed<boolean>({ type: "boolean", description, ...more });
+export const integer = (description: string, more?: Field) =>
+  typed<number>({ type: "integer", description, minimum: 0, ...more });
 export const count = (description: string, more?: Field) => integer(description, { minimum: 1, ...more });
 export const port = (description: string, more?: Field) => count(description, { maximum: 65_535, ...more });
-export const number = (description: string, more?: Field) => Type.Number({ description, ...more });
+export const number = (description: string, more?: Field) => typed<number>({ type: "number", description, ...more });
 export const positive = (description: string, more?: Field) => number(description, { exclusiveMinimum: 0, ...more });
 /** Any text, of any length. */
-export const prose = (description: string, more?: Field) => Type.String({ description, ...more });
+export const prose = (description: string, more?: Field) => typed<string>({ type: "string", description, ...more });
 /** A name, a path or the like. A line break in one could end a directive and start a command. */
 export const line = (description: string, more?: Field) =>
   prose(description, { minLength: 1, pattern: ONE_LINE, expected: "one line of text", ...more });
 
 export function choice<const T extends string>(values: readonly T[], description: string, more?: Field): TUnsafe<T> {
-  return Type.Unsafe<T>({ type: "string", enum: values, description, ...more });
+  return typed<T>({ type: "string", enum: values, description, ...more });
 }
 
 export const list = <T extends TSchema>(items: T, description: string, more?: Field) =>
-  Type.Array(items, { description, ...more });
-export const words = (description: string, more?: Field) => list(Type.String(), description, more);
+  ({ type: "array", items, description, ...more }) as unknown as TArray<T>;
+export const words = (description: string, more?: Field) => list(text, description, more);
 export const either = <T extends TSchema[]>(forms: [...T], description: string, more?: Field) =>
-  Type.Union(forms, { description, ...more });
+  ({ anyOf: forms, description, ...more }) as unknown as TUnion<T>;
 
 /** A map whose keys are the user's. */
 export function mapOf<T extends TSchema>(values: T, description: string, more?: Field) {
-  return Type.Unsafe<Record<string, Type.Static<T>>>({
+  return typed<Record<string, Static<T>>>({
     type: "object",
     additionalProperties: values,
     description,
@@ -67,11 +74,11 @@ export function mapOf<T extends TSchema>(values: T, description: string, more?: 
   });
 }
 
-export const textMap = (description: string, more?: Field) => mapOf(Type.String(), description, more);
+export const textMap = (description: string, more?: Field) => mapOf(text, description, more);
 export const lineMap = (description: string, more?: Field) => mapOf(line("", { minLength: 0 }), description, more);
-export const anything = (description: string, more?: Field) => Type.Unknown({ description, ...more });
+export const anything = (description: string, more?: Field) => typed<unknown>({ description, ...more });
 /** Options that are handed on to another program. */
-export const freeMap = (description: string, more?: Field) => mapOf(Type.Unsafe<ConfigValue>({}), description, more);
+export const freeMap = (description: string, more?: Field) => mapOf(typed<ConfigValue>({}), description, more);
 
 /** A list, or its only item by itself. Read it with `asList`. */
 export const oneOrMore = <T extends TSchema>(item: T, description: string, more?: Field) =>
@@ -90,10 +97,9 @@ export function section<P extends TProperties, R extends TProperties = Record<ne
   properties: P,
   { required, ...more }: Omit<Field, "required"> & { required?: R } = {},
 ): TObject<R & Optional<P>> {
-  // Built directly: Type.Optional copies every field, which is most of the catalogue's start-up time.
   const object = { type: "object", description, properties: { ...required, ...properties }, ...more };
   const names = required ? { required: Object.keys(required) } : {};
-  return Type.Unsafe({ ...object, ...names, additionalProperties: false }) as unknown as TObject<R & Optional<P>>;
+  return { ...object, ...names, additionalProperties: false } as unknown as TObject<R & Optional<P>>;
 }
 
 /** The forms that a value may take. */

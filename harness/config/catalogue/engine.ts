@@ -1,4 +1,3 @@
-import Type from "typebox";
 import { ROLES, type Role } from "../../model/serving.ts";
 import { SIMULATOR_DEFAULTS, type SimulatorSettings } from "../../model/workload.ts";
 import {
@@ -12,6 +11,7 @@ import {
   integer,
   line,
   lineMap,
+  nothing,
   number,
   positive,
   prose,
@@ -51,7 +51,7 @@ export const ENGINE_KEYS = {
     }),
   },
   vllm: {
-    connector: either([prose(""), Type.Null()], "vLLM: `nixl`, `lmcache`, `kvbm`, JSON, or `none`.", {
+    connector: either([prose(""), nothing], "vLLM: `nixl`, `lmcache`, `kvbm`, JSON, or `none`.", {
       default: "nixl",
     }),
     set_visible_devices: flag("vLLM: choose GPUs with `CUDA_VISIBLE_DEVICES`, not `--device-ids`.", { default: false }),

@@ -1,4 +1,3 @@
-import Type from "typebox";
 import { DEFAULT_RESILIENCE, RETRYABLE } from "../../model/case.ts";
 import {
   choice,
@@ -9,6 +8,7 @@ import {
   line,
   list,
   mapOf,
+  nothing,
   number,
   oneOrMore,
   positive,
@@ -28,7 +28,7 @@ export const threshold = section(
   "",
   {
     at: mapOf(
-      either([number(""), prose(""), Type.Null()], ""),
+      either([number(""), prose(""), nothing], ""),
       "Only results measured here, such as `{concurrency: 128}`. If absent, every result that has the metric.",
     ),
     ...limits,

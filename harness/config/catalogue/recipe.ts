@@ -1,5 +1,5 @@
-import Type, { type Static } from "typebox";
-import { anything, line, oneOrMore, section } from "../fields.ts";
+import type { Static } from "typebox";
+import { anything, line, oneOrMore, section, typed } from "../fields.ts";
 import { accuracy, benchmark } from "./benchmark.ts";
 import { backend, engine, roles } from "./engine.ts";
 import { dynamo, frontend, healthCheck, infra } from "./frontend.ts";
@@ -25,7 +25,7 @@ export const FORM_KEYS = {
 
 /** One variant, in either schema. */
 export const RECIPE = section("A config.", {
-  schema: Type.Unsafe<1 | 2>({
+  schema: typed<1 | 2>({
     type: "integer",
     enum: [1, 2],
     default: 1,
