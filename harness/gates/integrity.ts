@@ -56,6 +56,7 @@ function checkResult({ point, metrics }: Result, expectation: Expectation, maxEr
     const message = `answers had ${figure(length)} tokens on average, of at least ${expectation.minOutputLength} asked for`;
     atLeast("mean_output_length", length, expectation.minOutputLength, message);
   }
+  if (metrics.bandwidth_gb_s === 0) atLeast("bandwidth_gb_s", 0, Number.MIN_VALUE, "no data was moved");
   if (Object.keys(metrics).length === 0) atLeast("metrics", 0, 1, "the result holds no figure");
   return checks;
 }

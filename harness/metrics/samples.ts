@@ -14,7 +14,7 @@ export interface Samples extends Place {
 
 /** A result's throughput is the first of these that it has. */
 const THROUGHPUTS = ["output_throughput", "total_throughput", "request_throughput"];
-const OTHER_HEADLINES = ["ttft_ms.p50", "tpot_ms.p50", "accuracy"];
+const OTHER_HEADLINES = ["ttft_ms.p50", "tpot_ms.p50", "accuracy", "latency_us"];
 
 /** Equal for the same metric at the same point. */
 export function figureKey({ metric, at }: Place): string {
@@ -53,7 +53,8 @@ export function meanOf(values: number[]): number {
 
 function headlinesOf({ metrics }: Result): string[] {
   const throughput = THROUGHPUTS.filter((name) => name in metrics).slice(0, 1);
-  const bandwidths = Object.keys(metrics).filter((name) => metricInfo(name)?.unit.endsWith("B/s"));
+  // Inside one NVLink domain, DeepEP's RDMA bandwidth is always 0.
+  const bandwidths = Object.keys(metrics).filter((name) => metricInfo(name)?.unit.endsWith("B/s") && metrics[name]);
   return [...throughput, ...OTHER_HEADLINES, ...bandwidths];
 }
 

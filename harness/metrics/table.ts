@@ -28,6 +28,15 @@ const SCALARS: Record<string, Row> = {
   mean_input_length: ["tokens", "neither", "Measured input tokens per completed request"],
   mean_output_length: ["tokens", "neither", "Measured output tokens per completed request"],
   tokens_per_joule: ["tok/J", "higher", "Output tokens per joule that the GPUs drew"],
+  bandwidth_gb_s: ["GB/s", "higher", "Bandwidth of a transfer, or of DeepEP's best rank"],
+  aggregate_bandwidth_gb_s: ["GB/s", "higher", "Bandwidth of all nixlbench's pairs together"],
+  rdma_bandwidth_gb_s: ["GB/s", "higher", "DeepEP's bandwidth between NVLink domains"],
+  nvl_bandwidth_gb_s: ["GB/s", "higher", "DeepEP's bandwidth within an NVLink domain"],
+  latency_us: ["us", "lower", "Time for one block of a transfer, or for DeepEP's kernel"],
+  worst_bandwidth_gb_s: ["GB/s", "higher", "The lowest bandwidth of any DeepEP rank"],
+  worst_rdma_bandwidth_gb_s: ["GB/s", "higher", "The lowest RDMA bandwidth of any DeepEP rank"],
+  worst_nvl_bandwidth_gb_s: ["GB/s", "higher", "The lowest NVLink bandwidth of any DeepEP rank"],
+  worst_latency_us: ["us", "lower", "The longest kernel time of any DeepEP rank"],
 };
 
 /** Each of these is named with a statistic, as in `ttft_ms.p99`. */

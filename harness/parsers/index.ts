@@ -12,7 +12,7 @@ export type { ParsedFile } from "./format.ts";
 export { patternProblem } from "./formats/pattern.ts";
 
 const KNOWN =
-  "the output of sa-bench, vLLM, TensorRT-LLM, SGLang, aiperf, genai-perf, lm-eval or NeMo Skills, " +
+  "the output of sa-bench, vLLM, TensorRT-LLM, SGLang, aiperf, genai-perf, lm-eval, NeMo Skills, nixlbench or DeepEP, " +
   'or {"results": [{"point": {}, "metrics": {}}]}';
 
 /** Every result in a file, whose format is told by its content. There is always at least one. */

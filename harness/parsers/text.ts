@@ -3,8 +3,10 @@ import { UnknownFormatError } from "./errors.ts";
 import type { Found, Line, LineReader, ParsedFile, TextFormat } from "./format.ts";
 import { aiperfConsole } from "./formats/aiperf-console.ts";
 import { aiperfCsv } from "./formats/aiperf-csv.ts";
+import { deepepConsole } from "./formats/deepep.ts";
 import { lmEvalTable } from "./formats/lm-eval.ts";
 import { nemoSkillsTable } from "./formats/nemo-skills.ts";
+import { nixlbenchTable } from "./formats/nixlbench.ts";
 import { servingConsole } from "./formats/serving-console.ts";
 import { sglangEvalConsole } from "./formats/sglang-eval.ts";
 import { printedJson } from "./json.ts";
@@ -17,6 +19,8 @@ const FORMATS: TextFormat[] = [
   lmEvalTable,
   nemoSkillsTable,
   sglangEvalConsole,
+  nixlbenchTable,
+  deepepConsole,
 ];
 
 const PREFIXES = [
