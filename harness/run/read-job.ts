@@ -10,6 +10,7 @@ import { readIdentity } from "../parsers/identity.ts";
 import { meanPowerWatts } from "../parsers/power.ts";
 import { JOB_LOG, type JobRecord, readJobRecord, SCRIPT_NAME } from "../schedulers/script/folder.ts";
 import { type Rules, triage } from "../triage/index.ts";
+import { lastWords } from "../triage/last-words.ts";
 import { collect } from "./collect.ts";
 import { readExcerpt } from "./excerpt.ts";
 
@@ -55,6 +56,7 @@ export async function readJob({ dir, plan, rules, hasFailed }: ReadRequest): Pro
   const culprit = record.failure?.log ? [record.failure.log] : [];
   const logs = new Set([...culprit, ...watchedLogs(plan, record), JOB_LOG]);
   const logCause = hasFailed || isSuspect ? await triage(existing(dir, [...logs]), rules) : undefined;
+  if (logCause && !logCause.evidence && culprit[0]) logCause.evidence = await lastWords(join(dir, culprit[0]));
   const [telling] = logCause?.evidence ? [logCause.evidence.file] : existing(dir, [...culprit, JOB_LOG]);
   const excerpt = logCause && telling ? await readExcerpt(telling, logCause.evidence?.line) : undefined;
   return { record, found, identity: await readIdentity(dir), logCause, excerpt };

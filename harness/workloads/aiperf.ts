@@ -17,6 +17,10 @@ const TRACES = {
 const IGNORE_EOS = { "extra-inputs": "ignore_eos:true" };
 const OFFLINE_VARIABLES = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"];
 const SEED = 42;
+/** Without a length a warm-up under ignore_eos fills the whole context, or is refused. */
+const WARM_UP_OSL = 16;
+/** Given a trace with no timestamps, aiperf would send its default of ten requests and stop. */
+const WHOLE_TRACE = `grep -q '"timestamp"' "$0" || set -- "$@" --request-count "$(grep -c '[^[:space:]]' "$0")"; exec "$@"`;
 const SHARED_PREFIXES = 20;
 const MOVES_RESULTS = /^(output-)?artifact-dir$|^profile-export-(file|prefix)$|^num-profile-runs$/;
 const CHANGES_COUNT = /^(benchmark-duration|request-count|num-requests|conversation-.*|num-(conversations|sessions))$/;
@@ -49,7 +53,7 @@ export function planAiperf(bench: Workload<"aiperf">, draft: Draft): void {
 
 export function planTraceReplay(bench: Workload<"trace-replay">, draft: Draft): void {
   check(bench, draft);
-  run(bench, draft, "warmup", { ...IGNORE_EOS, concurrency: 1, "request-count": 5 });
+  run(bench, draft, "warmup", { ...IGNORE_EOS, concurrency: 1, "request-count": 5, osl: WARM_UP_OSL });
   for (const [concurrency, tag] of tagged(bench.concurrencies)) {
     const flags = { ...IGNORE_EOS, ...traceFlags(bench, bench.trace_file), concurrency };
     const label = `trace replay at concurrency ${concurrency}`;
@@ -75,7 +79,7 @@ export function planMooncakeRouter(bench: Workload<"mooncake-router">, draft: Dr
     ]);
     draft.note(`The ${name} trace is downloaded in the job; trace_file names a local copy.`);
   }
-  run(bench, draft, "warmup", { concurrency: 10, "request-count": 20 });
+  run(bench, draft, "warmup", { concurrency: 10, "request-count": 20, osl: WARM_UP_OSL });
   const flags = { ...traceFlags(bench, bench.trace_file ?? downloaded), "fixed-schedule": true };
   measure(bench, draft, name, flags, { label: `replay of the ${name} trace`, point: {} });
 }
@@ -159,18 +163,26 @@ function measure(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Fla
   const own = flagsFromConfig(bench.aiperf_args);
   const sets = (pattern: RegExp): boolean => Object.keys(own).some((name) => pattern.test(name.replaceAll("_", "-")));
   const urls = bench.aiperf_server_metrics === false ? [] : draft.context.metricsUrls;
-  const step = run(bench, draft, suffix, {
-    ...flags,
-    ...(sets(CHANGES_COUNT) && { "request-count": undefined }),
-    ...(urls.length > 0 && {
-      "server-metrics": { words: urls },
-      "server-metrics-formats": { words: ["json", "jsonl"] },
-    }),
-    "no-server-metrics": bench.aiperf_server_metrics === false,
-    ...own,
-    // The config's inputs add to ours: without ignore_eos, output lengths mean nothing.
-    "extra-inputs": { words: [flags, own].flatMap((each) => flagWords({ inputs: each["extra-inputs"] }).slice(1)) },
-  });
+  const isUnbounded = bench.type === "trace-replay" && !sets(CHANGES_COUNT);
+  const wrapper = isUnbounded ? ["bash", "-c", WHOLE_TRACE, bench.trace_file] : undefined;
+  const step = run(
+    bench,
+    draft,
+    suffix,
+    {
+      ...flags,
+      ...(sets(CHANGES_COUNT) && { "request-count": undefined }),
+      ...(urls.length > 0 && {
+        "server-metrics": { words: urls },
+        "server-metrics-formats": { words: ["json", "jsonl"] },
+      }),
+      "no-server-metrics": bench.aiperf_server_metrics === false,
+      ...own,
+      // The config's inputs add to ours: without ignore_eos, output lengths mean nothing.
+      "extra-inputs": { words: [flags, own].flatMap((each) => flagWords({ inputs: each["extra-inputs"] }).slice(1)) },
+    },
+    wrapper,
+  );
   const { requests, minOutputLength, ...rest } = measurement;
   draft.expect({
     ...rest,
@@ -181,7 +193,7 @@ function measure(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Fla
   });
 }
 
-function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Flags): string {
+function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Flags, wrapper?: string[]): string {
   const words = flagWords({
     model: draft.context.servedName,
     url: draft.url,
@@ -202,6 +214,7 @@ function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Flags):
   });
   return draft.tool(suffix, ["aiperf", "profile", ...words], {
     prelude: [install],
+    wrapper,
     env: { AIPERF_HTTP_SO_RCVTIMEO: "120" },
   });
 }

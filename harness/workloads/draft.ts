@@ -10,6 +10,7 @@ interface Extras {
   /** Beneath the config's own variables. */
   env?: Record<string, Text>;
   prelude?: Text[];
+  wrapper?: Text[];
   mounts?: Container["mounts"];
   fatalPatterns?: string[];
 }
@@ -41,11 +42,12 @@ export class Draft {
   }
 
   /** A tool that runs in the model's image, or in the workload's own. Gives the step's name. */
-  tool(suffix: string, argv: Text[], { prelude = [], env, mounts = [], fatalPatterns }: Extras = {}): string {
+  tool(suffix: string, argv: Text[], { prelude = [], wrapper, env, mounts = [], fatalPatterns }: Extras = {}): string {
     const container = this.#containerOf(this.#own.container_image ?? this.context.container?.image, mounts);
     return this.#client(suffix, argv, env, {
       prelude: [RAISE_FILE_LIMIT, ...prelude],
       ...(container && { container }),
+      ...(wrapper && { wrapper }),
       ...(fatalPatterns && { fatalPatterns }),
     });
   }

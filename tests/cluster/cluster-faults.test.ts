@@ -119,12 +119,10 @@ describeWith(["slurm"], "a cluster that misbehaves", () => {
           context
             .expect(lost)
             .toMatchObject({ status: "passed", attempts: [{ state: "LOST" }, { state: "COMPLETED" }] });
-          context
-            .expect(long)
-            .toMatchObject({
-              status: "invalid",
-              cause: { message: context.expect.stringContaining("time limit is invalid") },
-            });
+          context.expect(long).toMatchObject({
+            status: "invalid",
+            cause: { message: context.expect.stringContaining("time limit is invalid") },
+          });
           context.expect(await project.liveJobs()).toEqual([]);
         },
       ));

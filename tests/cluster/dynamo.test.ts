@@ -44,7 +44,6 @@ describeWith(WITH_NGINX, "nginx before two Dynamo frontends", () => {
     timeout: 300_000,
   }, async (context) => {
     const trace = Array.from({ length: 12 }, (_, index) => ({
-      timestamp: 50 * index,
       input_length: 40 + index,
       output_length: 4 + index,
     }));

@@ -11,8 +11,8 @@ const CORPUS = fileURLToPath(new URL("../../../shared/corpus/srtctl/", import.me
 const OWN_VALUES = /^(-m|--model|--result-dir|--result-filename|--artifact-dir|--server-metrics|--slow-down-server)$/;
 const ADDED = {
   "sglang-bench": ["--tokenizer", "--output-file"],
-  "trace-replay": ["--no-gpu-telemetry"],
-  "mooncake-router": ["--no-gpu-telemetry", "--tokenizer-trust-remote-code", "--workers-max"],
+  "trace-replay": ["--no-gpu-telemetry", "--osl"],
+  "mooncake-router": ["--osl", "--no-gpu-telemetry", "--tokenizer-trust-remote-code", "--workers-max"],
   gsm8k: ["--repeat"],
 };
 

@@ -1,0 +1,25 @@
+import type { Evidence } from "../model/verdict.ts";
+import { readLineBlocks, withoutColour } from "../support/stream-file.ts";
+import { STOP_MARKER } from "./scan-log.ts";
+
+const LAUNCHER_NOISE = /^\s*$|^(srun|slurmstepd[\w.-]*): /;
+
+/** The last thing that a step itself wrote: the best evidence there is where no rule knows its log. */
+export async function lastWords(file: string): Promise<Evidence | undefined> {
+  let last: { line: number; text: string } | undefined;
+  let line = 0;
+  const evidence = (): Evidence | undefined =>
+    last && { file, line: last.line, text: withoutColour(last.text).trim().slice(-500) };
+  try {
+    for await (const block of readLineBlocks(file)) {
+      for (const text of block.toString().replace(/\n$/, "").split("\n")) {
+        line += 1;
+        if (text === STOP_MARKER) return evidence();
+        if (!LAUNCHER_NOISE.test(text)) last = { line, text };
+      }
+    }
+  } catch {
+    // A step that never started has no log.
+  }
+  return evidence();
+}
