@@ -5,7 +5,7 @@ import { type Cause, isGreen, type Outcome, type Status, type Verdict } from "..
 import type { JobRequest, Scheduler } from "../schedulers/scheduler.ts";
 import type { JobState } from "../store/run-state.ts";
 import { formatDuration } from "../support/duration.ts";
-import { isUnfinished, type NextStep, nextStep } from "./next-step.ts";
+import { harnessFault, isUnfinished, type NextStep, nextStep } from "./next-step.ts";
 import { INTERRUPTED, Submitter, unwritable } from "./submitter.ts";
 import type { JobLimits } from "./watched-job.ts";
 import { type WatchContext, Watcher } from "./watcher.ts";
@@ -89,7 +89,9 @@ export class Coordinator {
 
   async #run(test: RunnableTest, slot: { release?: Release }): Promise<Verdict> {
     try {
-      return this.settle(test.key, await this.#decide(test, slot));
+      const failAlone = (error: unknown): Promise<Verdict> =>
+        test.conclude(this.#jobsOf(test), "infra", harnessFault(error));
+      return this.settle(test.key, await this.#decide(test, slot).catch(failAlone));
     } finally {
       slot.release?.();
     }

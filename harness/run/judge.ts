@@ -2,6 +2,8 @@ import picomatch from "picomatch";
 import { checkThreshold, sampleWarnings } from "../gates/thresholds.ts";
 import type { Threshold } from "../model/case.ts";
 import type { Cause, Check, Outcome, Status, Verdict } from "../model/verdict.ts";
+import type { TestState } from "../store/run-state.ts";
+import { outcomesOf } from "./next-step.ts";
 
 /** The parts of a verdict that are known before any job runs. */
 export type Heading = Pick<Verdict, "id" | "repeat" | "kind" | "simulated" | "waiver" | "notes">;
@@ -26,6 +28,15 @@ export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status,
     ...rest,
     notes: [...notes, ...(shown?.notes ?? [])],
   };
+}
+
+/** The verdict of a test that was never made ready to run. */
+export function bareVerdict(
+  { id, repeat, jobs }: Pick<TestState, "id" | "repeat" | "jobs">,
+  status: Status,
+  cause: Cause,
+): Verdict {
+  return verdictOf({ id, repeat, simulated: false, notes: [] }, outcomesOf(jobs), status, cause);
 }
 
 /** Holds the results of a verdict against the config's limits. */

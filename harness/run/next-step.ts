@@ -4,7 +4,7 @@ import type { JobState, TestState } from "../store/run-state.ts";
 
 const MOST_VANISHED_SUBMISSIONS = 5;
 /** A test that ended for one of these has no true verdict yet, and a resumed run takes it up again. */
-const UNFINISHED = ["interrupted", "scheduler_outage", "storage", "history_unreadable"];
+const UNFINISHED = ["interrupted", "scheduler_outage", "storage", "harness", "history_unreadable"];
 
 export type NextStep =
   | { kind: "submit"; delaySeconds: number; avoidNodes: string[]; why?: string }
@@ -13,6 +13,11 @@ export type NextStep =
 
 export function isUnfinished(cause: Cause | undefined, hasAttempt: boolean): boolean {
   return cause !== undefined && (UNFINISHED.includes(cause.class) || (cause.class === "disk_full" && !hasAttempt));
+}
+
+/** An error of our own. It costs one test its verdict, and not the night. */
+export function harnessFault(error: unknown): Cause {
+  return { class: "harness", message: `disagg-harness failed: ${error instanceof Error ? error.stack : error}` };
 }
 
 /** The verdict that a resumed run keeps. */

@@ -20,8 +20,8 @@ import { type Admission, admit, type RunTest } from "./admit.ts";
 import { bySchedulers, cancelJobs, type Schedulers, warnOfAbandonedJobs } from "./cleanup.ts";
 import { Coordinator, type RunnableTest } from "./coordinator.ts";
 import { RunHistory } from "./history.ts";
-import { verdictOf } from "./judge.ts";
-import { keptVerdict, outcomesOf } from "./next-step.ts";
+import { bareVerdict } from "./judge.ts";
+import { harnessFault, keptVerdict } from "./next-step.ts";
 import { Progress } from "./progress.ts";
 import { aliasesOf, keyOf, storeTest } from "./stored-tests.ts";
 import { INTERRUPTED, unwritable } from "./submitter.ts";
@@ -124,7 +124,10 @@ export class Run {
     const admitted: (Verdict | RunnableTest)[] = [];
     for (const [index, test] of tests.entries()) {
       const state = this.state.tests.get(keyOf(test)) as TestState;
-      admitted.push(keptVerdict(state) ?? faults[index] ?? (await admit(test, state, this.#admission)));
+      const failAlone = (error: unknown): Verdict => bareVerdict(state, "infra", harnessFault(error));
+      admitted.push(
+        keptVerdict(state) ?? faults[index] ?? (await admit(test, state, this.#admission).catch(failAlone)),
+      );
     }
     for (const [index, each] of admitted.entries()) {
       if ("status" in each) this.#coordinator.settle(keyOf(tests[index] as RunTest), each);
@@ -141,8 +144,11 @@ export class Run {
       return undefined;
     } catch (error) {
       this.#journal.note({ type: "test", test: storeTest({ ...test, case: undefined }, this.folder, this.#project) });
-      const heading = { id: test.id, repeat: test.repeat, simulated: false, notes: [] };
-      return verdictOf(heading, [], "infra", unwritable("the test's config, so it was not submitted", error));
+      return bareVerdict(
+        { ...test, jobs: [] },
+        "infra",
+        unwritable("the test's config, so it was not submitted", error),
+      );
     }
   }
 
@@ -159,11 +165,9 @@ export class Run {
     await cancelJobs(unattended, this.#journal, this.#schedulers, this.#warn);
     process.off("exit", this.#cancelOnExit);
 
-    const verdicts = [...this.state.tests.values()].map(({ id, repeat, jobs, verdict }) => {
-      return (
-        verdict ?? verdictOf({ id, repeat, simulated: false, notes: [] }, outcomesOf(jobs), "cancelled", INTERRUPTED)
-      );
-    });
+    const verdicts = [...this.state.tests.values()].map(
+      (test) => test.verdict ?? bareVerdict(test, "cancelled", INTERRUPTED),
+    );
     const cluster = await this.#clusters.get(this.state.header.scheduler)?.catch(() => undefined);
     const results = resultsOf(this.state, verdicts, cluster?.name, new Date());
     results.run.history = await this.#admission.history.record(verdicts);
