@@ -45,6 +45,7 @@ const DISTRIBUTIONS: Record<string, Row> = {
   tpot_ms: ["ms", "lower", "Time per output token after the first, one value a request"],
   itl_ms: ["ms", "lower", "Gap between streamed chunks, over all requests"],
   e2e_ms: ["ms", "lower", "Time from sending a request to its last token"],
+  step_time_ms: ["ms", "lower", "A decode worker's device time for one step, at its most common batch size"],
   tokens_per_user: ["tok/s/user", "higher", "1000 over the same statistic of TPOT"],
 };
 
@@ -57,6 +58,8 @@ export const METRIC_NAMES: string[] = [
 ];
 
 export function metricInfo(name: string): MetricInfo | undefined {
+  if (/^custom\.[\w-]+$/.test(name))
+    return { unit: "", better: "neither", description: "A figure of the config's own" };
   const [, base = "", statistic] = /^([^.]*)(?:\.(.*))?$/s.exec(name) ?? [];
   const table = statistic === undefined ? SCALARS : DISTRIBUTIONS;
   const row = Object.hasOwn(table, base) ? table[base] : undefined;

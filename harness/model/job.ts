@@ -44,6 +44,8 @@ export interface JobBase {
   services: Service[];
   telemetry: Telemetry;
   identity: Identity;
+  /** Values that are still placeholders. The job can be planned and rehearsed, but not submitted. */
+  unfilled?: { key: string; message: string }[];
 }
 
 export interface SlurmRequest {

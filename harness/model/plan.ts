@@ -25,6 +25,8 @@ export interface LaunchPlan {
   powerSamples?: string[];
   /** What must exist before submission. */
   prerequisites: Prerequisite[];
+  /** Why it cannot be submitted as it is. */
+  unfilled?: { key: string; message: string }[];
   /** On Kubernetes: the case's settings, unless its planner gives its own. */
   pods?: PodSettings;
   /** On Kubernetes: what the Pods run where there are no phases. */
@@ -146,6 +148,10 @@ export interface Expectation {
   minOutputLength?: number;
   /** Expressions with named groups, for a format of the config's own. */
   patterns?: ResultPattern[];
+  /** Take nothing from the files but what the patterns match. */
+  onlyPatterns?: boolean;
+  /** What tells its results from others in a folder with unknown file names, where `point` does not. */
+  sign?: { metric: string; at?: Point };
 }
 
 /** Each match in a line is one result. A named group that `metrics` does not map is a metric's name or else part of the point. */
@@ -153,6 +159,8 @@ export interface ResultPattern {
   regex: string;
   /** Group name to metric name, for metric names that a group cannot spell, such as `ttft_ms.p99`. */
   metrics?: Record<string, string>;
+  /** Match against the whole file, with `^` and `$` at each line. */
+  multiline?: boolean;
 }
 
 export interface Prerequisite {

@@ -36,6 +36,8 @@ export interface RoleSpec {
   kvEvents?: true | ConfigMap;
   image?: string;
   srunOptions?: SlurmOptions;
+  /** Bash that each of its processes runs first. */
+  preamble?: string;
   /** False lets the job go on when one of these workers exits. */
   critical?: boolean;
 }
@@ -63,7 +65,13 @@ export interface TrtllmEngine {
   sequentialNodeStart: number;
   /** If absent: for prefill and decode on GB200 and GB300. */
   numaMemoryBind?: boolean;
+  /** Absent: use the image's. */
+  install?: TrtllmSource;
 }
+
+/** Paths are absolute, and mounted where they are. */
+export type TrtllmSource =
+  { kind: "wheel"; path: string } | { kind: "source"; path: string; build: boolean; cudaArchitectures?: string };
 
 export interface VllmEngine {
   type: "vllm";
@@ -93,6 +101,10 @@ export interface SimulatorEngine {
 
 export interface PlacementRules {
   spreadWorkers: boolean;
+  /** A worker that does not fill its nodes takes the same number of GPUs on each, if they divide. */
+  evenSpread?: boolean;
+  /** Decode workers alone, which make up their KV cache. */
+  withoutPrefill?: boolean;
   /** `required` is the config's own wish and is refused where it cannot be met; `preferred` is the site's default. */
   heterogeneous: "required" | "preferred" | "off";
   /** etcd, NATS and the Mooncake master. */
@@ -183,6 +195,8 @@ export interface Health {
   intervalSeconds: number;
   /** Further POSIX extended expressions that end the job when a worker prints a match. */
   fatalPatterns: string[];
+  /** The workers hold requests until they have a whole batch, so a single one proves nothing. */
+  skipCompletion?: boolean;
 }
 
 export interface Profiling {

@@ -57,7 +57,12 @@ export interface WorkloadOptions {
   command: string;
   /** Globs under the output folder. */
   results: string[];
-  patterns: { regex: string; metrics?: Record<string, string> }[];
+  patterns: { regex: string; metrics?: Record<string, string>; multiline?: boolean }[];
+  tool: "trtllm" | "sa-bench" | "aiperf";
+  warmup_requests: number;
+  step_times: boolean;
+  /** An lm-eval task whose text names the variables of `env`. */
+  task_file: string;
   /** With its alias resolved. */
   container_image: string;
   /** A secret's value is a reference. */
@@ -124,6 +129,11 @@ export const WORKLOAD_KEYS = {
     optional: AIPERF,
     defaults: { isl: 14000, osl: 200, num_requests: 200, concurrency: 20, prefix_ratios: [0.1, 0.3, 0.5, 0.7, 0.9] },
   },
+  "trtllm-client": {
+    required: ["isl", "osl", "concurrencies"],
+    optional: [...COMMON, "tokenizer", "dataset_path", "package", "aiperf_package", "results", "patterns"],
+    defaults: { tool: "trtllm", num_prompts_mult: 10, random_range_ratio: 0.8, warmup_requests: 0, step_times: false },
+  },
   custom: { required: ["command"], optional: [...COMMON, "results", "patterns"], defaults: {} },
   manual: { required: [], optional: [], defaults: {} },
   gsm8k: {
@@ -157,6 +167,7 @@ export const WORKLOAD_KEYS = {
       ...SAMPLING,
       "tokenizer",
       "include_path",
+      "task_file",
       "num_examples",
       "num_shots",
       "max_tokens",

@@ -26,6 +26,13 @@ export async function parseResultFile(path: string, patterns: ResultPattern[] = 
   }
 }
 
+/** What a config's patterns match in a file, and nothing else. There is always at least one result. */
+export async function matchPatterns(path: string, patterns: ResultPattern[]): Promise<ParsedFile> {
+  const found = await readText(path, patterns.map(patternFormat), []);
+  if (found.length === 0) throw new UnknownFormatError(`${path}: nothing matches the config's patterns`);
+  return combine(found, "text");
+}
+
 async function parse(path: string, patterns: ResultPattern[]): Promise<ParsedFile> {
   const head = await headOf(path);
   if (head === "") throw new UnknownFormatError("the file is empty");

@@ -9,6 +9,7 @@ import { nemoSkillsTable } from "./formats/nemo-skills.ts";
 import { nixlbenchTable } from "./formats/nixlbench.ts";
 import { servingConsole } from "./formats/serving-console.ts";
 import { sglangEvalConsole } from "./formats/sglang-eval.ts";
+import { trtllmIterations } from "./formats/trtllm-iterations.ts";
 import { printedJson } from "./json.ts";
 
 const FORMATS: TextFormat[] = [
@@ -19,6 +20,7 @@ const FORMATS: TextFormat[] = [
   lmEvalTable,
   nemoSkillsTable,
   sglangEvalConsole,
+  trtllmIterations,
   nixlbenchTable,
   deepepConsole,
 ];
@@ -32,8 +34,12 @@ const PREFIXES = [
 const PREFIX = new RegExp(`^(?:\\s*(?:${PREFIXES.map((prefix) => prefix.source).join("|")})){1,6}`);
 
 /** Shows a file's lines to every format at once, since one log may hold several. */
-export async function readText(path: string, own: TextFormat[]): Promise<(Found & Pick<ParsedFile, "kind">)[]> {
-  const formats = [...FORMATS, ...own];
+export async function readText(
+  path: string,
+  own: TextFormat[],
+  known = FORMATS,
+): Promise<(Found & Pick<ParsedFile, "kind">)[]> {
+  const formats = [...known, ...own];
   const readers = new Map<TextFormat, LineReader>();
   for await (const block of readLineBlocks(path)) {
     const text = withoutColour(block.toString()).replaceAll("\0", "").replaceAll("\u00a0", " ");

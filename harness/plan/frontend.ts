@@ -13,6 +13,7 @@ import type { Layout } from "./placement.ts";
 import { asContainerRoot, dynamoToInstall, installLines, setupScriptLines } from "./preparation.ts";
 import { script } from "./scripts.ts";
 import { tracingEnv } from "./tracing.ts";
+import { trtllmInstallLines } from "./trtllm-install.ts";
 import { inNodeImage, planeEnv, type Surroundings } from "./workers.ts";
 
 export interface FrontendPlan {
@@ -115,7 +116,10 @@ function frontendStep(
       ...job.env,
       ...env,
     },
-    prelude: type === "dynamo" || type === "vllm-router" ? [...setupScriptLines(draft), ...installLines(draft)] : [],
+    prelude:
+      type === "dynamo" || type === "vllm-router"
+        ? [...setupScriptLines(draft), ...installLines(draft)]
+        : trtllmInstallLines(draft),
     argv: process.argv,
     srun: dynamoToInstall(job) ? asContainerRoot(srun) : srun,
     log: text`${hostOf(node)}_frontend_${index}.out`,

@@ -53,7 +53,9 @@ export function healthPhase(context: FrontendContext, frontend: FrontendPlan, pr
     ready: [
       ...servers.flatMap((port) => pages.map((page) => pageProbe(job, `${page.path} of ${nameOf(port)}`, port, page))),
       ...(kind.awaitsWorkers === "after" ? workerProbes(job, processes) : []),
-      ...asked.map((port) => completionProbe(context, `a completion from ${nameOf(port)}`, port)),
+      ...(job.health.skipCompletion ? [] : asked).map((port) =>
+        completionProbe(context, `a completion from ${nameOf(port)}`, port),
+      ),
     ],
   };
 }

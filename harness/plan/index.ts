@@ -45,6 +45,7 @@ export function planCase(
     prerequisites: [],
     notes: [],
   };
+  for (const { key, message } of job.unfilled ?? []) report.warn(key, message);
   checkSpelling(job, draft.mounts, report);
   reserveServicePorts(draft, layout);
   if (job.model?.source === "folder") need(draft, { kind: "folder", path: job.model.path, key: "model.path" });
@@ -60,6 +61,7 @@ export function planCase(
     ...(power && { powerSamples: power }),
     files: draft.files,
     prerequisites: draft.prerequisites,
+    ...(job.unfilled?.length && { unfilled: job.unfilled }),
     notes: draft.notes,
   };
   return { plan, errors, warnings };

@@ -37,6 +37,15 @@ export class GpuCursor {
     return [leader, ...followers, ...(rest > 0 ? [earlierPart ?? this.#takePart(rest)] : [])];
   }
 
+  /** `share` GPUs of each of as many untouched nodes as it takes. */
+  takeEvenly(size: number, share: number): [Slot, ...Slot[]] {
+    const onNextNode = (): Slot => {
+      this.leavePartUsedNode();
+      return this.#takePart(share);
+    };
+    return [onNextNode(), ...range(1, size / share - 1).map(onNextNode)];
+  }
+
   #fits(size: number): boolean {
     return this.#offset + size <= this.#gpusPerNode;
   }

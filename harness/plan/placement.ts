@@ -1,7 +1,7 @@
 import type { Report, Worker } from "../backends/contract.ts";
 import type { ServingJob } from "../model/job.ts";
 import { GpuCursor, range } from "./packing.ts";
-import { placedEngine, type RoleSize, roleSizes } from "./sizes.ts";
+import { evenShare, placedEngine, type RoleSize, roleSizes } from "./sizes.ts";
 
 /** Which node does what. Nodes are indices into the allocation. */
 export interface Layout {
@@ -88,7 +88,8 @@ function placeWorkers(
   const workers = sizes.flatMap(({ role, spec, workers: count, gpus }) => {
     if (role === "decode" && !colocated && cursor.end < firstNode + requested) cursor.leavePartUsedNode();
     return range(0, count).map((index): Worker => {
-      const slots = cursor.take(gpus);
+      const share = evenShare(gpus, job);
+      const slots = share ? cursor.takeEvenly(gpus, share) : cursor.take(gpus);
       if (job.placement.spreadWorkers) cursor.leavePartUsedNode();
       return { role, index, spec, slots };
     });

@@ -20,6 +20,9 @@ export function rehearse(testCase: Case): Case | undefined {
     env: {},
     args: simulated ? args : {},
   });
+  // The simulator's decode workers cannot make up a KV cache, but its aggregated ones need none.
+  const { withoutPrefill } = job.placement;
+  const roles = withoutPrefill && job.roles.decode ? { agg: job.roles.decode } : job.roles;
   const rehearsal: ServingJob = {
     kind: "serving",
     gpusPerNode: job.gpusPerNode,
@@ -41,8 +44,8 @@ export function rehearse(testCase: Case): Case | undefined {
     telemetry: NO_TELEMETRY,
     identity: { frameworks: {}, enforce: false },
     engine: simulated ? job.engine : { type: "simulator", settings: {}, standsInFor: job.engine },
-    roles: Object.fromEntries(Object.entries(job.roles).map(([role, spec]) => [role, keep(spec)])),
-    placement: job.placement,
+    roles: Object.fromEntries(Object.entries(roles).map(([role, spec]) => [role, keep(spec)])),
+    placement: withoutPrefill ? { ...job.placement, frontend: "head", client: "head" } : job.placement,
     frontend: { type: "simulator", args: {}, env: {} },
     dynamo: { requestPlane: "tcp" },
     discovery: { start: "on-demand" },

@@ -9,6 +9,7 @@ type ScriptName =
   | "fingerprint"
   | "image-digest"
   | "install-dynamo"
+  | "install-trtllm"
   | "sample-metrics"
   | "scratch"
   | "stage-model";

@@ -27,6 +27,7 @@ import {
 } from "./profiling.ts";
 import { servicePhases, serviceTargets } from "./services.ts";
 import { planExporters, type SampleTarget, samplerPhase } from "./telemetry.ts";
+import { trtllmBuildPhases, trtllmInstallLines } from "./trtllm-install.ts";
 import { type LaunchedProcess, workerSteps } from "./workers.ts";
 
 /** Benchmark commands know the frontends by the names of schema 1. */
@@ -86,6 +87,7 @@ export function planServing(draft: Draft<ServingJob>, layout: Layout): Course | 
     frontend: CLIENTS_NAMES[job.frontend.type] ?? job.frontend.type,
     workers: controls.map(({ role, port }) => ({ role, host: ipOf(port.node), port })),
     metricsUrls: workerPages.map(({ url }) => url),
+    engineInstall: trtllmInstallLines(draft),
     profiling: profilingTriggers(job, controls),
   });
 
@@ -102,6 +104,7 @@ export function planServing(draft: Draft<ServingJob>, layout: Layout): Course | 
     ...(mooncake?.phases ?? []),
     ...servicePhases(draft, "before_workers", around),
     ...modelPhases(draft, nodesOfWorkers(layout.workers)),
+    ...trtllmBuildPhases(draft, layout.head),
     ...workerPhases(job, processes),
     ...exporters.phases,
     ...(job.engine.type === "simulator" ? [] : identityPhases(draft, fingerprints, job.health.timeoutSeconds)),

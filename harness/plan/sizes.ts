@@ -29,7 +29,8 @@ export function roleSizes(job: ServingJob, report: Report): RoleSize[] | undefin
     report.error("roles.agg.workers", "aggregated workers cannot run beside prefill and decode: keep one layout");
     return undefined;
   }
-  const roles: Role[] = counted.includes("agg") ? ["agg"] : ["prefill", "decode"];
+  const pair: Role[] = job.placement.withoutPrefill ? ["decode"] : ["prefill", "decode"];
+  const roles: Role[] = counted.includes("agg") ? ["agg"] : pair;
   const sizes = roles.map((role) => sizeOf(role, job));
   const faults = sizes.flatMap((size) => faultOf(size, job) ?? []);
   for (const { key, message } of faults) report.error(key, message);
@@ -42,6 +43,12 @@ function sizeOf(role: Role, job: ServingJob): RoleSize {
   const shared = role === "decode" && spec.nodes === 0 ? sizeOf("prefill", job).gpus : job.gpusPerNode;
   const gpus = spec.gpus ?? (nodes && workers ? Math.floor((nodes * job.gpusPerNode) / workers) : shared);
   return { role, spec, nodes, workers, gpus };
+}
+
+/** The GPUs that a worker takes on each of its nodes, if it is to be spread evenly and can be. */
+export function evenShare(gpus: number, { placement, gpusPerNode }: ServingJob): number | undefined {
+  const share = gpus / Math.ceil(gpus / gpusPerNode);
+  return placement.evenSpread && Number.isInteger(share) ? share : undefined;
 }
 
 function faultOf(size: RoleSize, job: ServingJob): { key: string; message: string } | undefined {
@@ -59,6 +66,7 @@ function faultOf(size: RoleSize, job: ServingJob): { key: string; message: strin
   if (Math.max(nodes * gpusPerNode, workers * gpus) > MAX_GPUS) {
     return { key: `roles.${role}.nodes`, message: `${role} asks for more than the limit of ${MAX_GPUS} GPUs` };
   }
+  if (evenShare(gpus, job)) return undefined;
   const rest = gpus > gpusPerNode ? gpus % gpusPerNode : 0;
   // TensorRT-LLM can end on part of a node, but takes a rank's device as its number modulo the GPUs that it sees.
   if (rest > 0 && !(placedEngine(job).type === "trtllm" && (gpus - rest) % rest === 0)) {

@@ -12,6 +12,7 @@ import { asContainerRoot, dynamoToInstall, installLines, setupScriptLines } from
 import { profiled } from "./profiling.ts";
 import { shellLine } from "./scripts.ts";
 import { tracingEnv } from "./tracing.ts";
+import { trtllmInstallLines } from "./trtllm-install.ts";
 
 /** Without the filter, every request adds lines to the log. */
 const DYN_LOG = "info,dynamo_runtime::pipeline::network::ingress::push_handler=warn";
@@ -116,9 +117,11 @@ function launchEngine(
       ...(around.mooncakeEnv && { ...job.mooncake?.workerEnv, ...around.mooncakeEnv }),
     },
     prelude: [
+      ...(spec.preamble ? [spec.preamble] : []),
       ...(process.prelude ?? []),
       ...setupScriptLines(draft),
       ...installLines(draft),
+      ...trtllmInstallLines(draft),
       ...(fingerprints ? [shellLine(fingerprintCommand(draft, common.name))] : []),
       ...profiler.prelude,
     ],

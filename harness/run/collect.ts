@@ -3,7 +3,7 @@ import { glob } from "tinyglobby";
 import type { Found } from "../gates/integrity.ts";
 import { describePoint, isAt, type Result } from "../metrics/result.ts";
 import type { Expectation } from "../model/plan.ts";
-import { type ParsedFile, parseResultFile, UnknownFormatError } from "../parsers/index.ts";
+import { matchPatterns, type ParsedFile, parseResultFile, UnknownFormatError } from "../parsers/index.ts";
 import { messageOf } from "../support/errors.ts";
 
 /** JSON keeps every digit, and a console table the fewest. */
@@ -17,7 +17,7 @@ export async function collect(dir: string, expectation: Expectation, others: Set
   const parsed: ParsedFile[] = [];
   for (const name of names.sort().filter((each) => !(search && others.has(resolve(dir, each))))) {
     try {
-      const file = await parseResultFile(join(dir, name), patterns);
+      const file = await (expectation.onlyPatterns ? matchPatterns : parseResultFile)(join(dir, name), patterns ?? []);
       const stray = file.results.find((result) => contradicts(result, expectation));
       if (stray) faults.push(`${name} was measured at ${describePoint(stray.point)}`);
       else parsed.push(file);

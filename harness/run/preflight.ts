@@ -16,6 +16,9 @@ export function preflight(
   const problems: Problem[] = [];
   const refuse = (key: string, message: string): void => void problems.push({ ...testCase.locate(key), message });
 
+  for (const { key, message } of plan.unfilled ?? []) refuse(key, message);
+  // The paths that are made of a placeholder are no news.
+  if (problems.length > 0) return problems;
   for (const name of testCase.requiresEnv.filter((each) => !env[each])) {
     refuse("test.requires_env", `the variable ${name} is not set`);
   }

@@ -34,6 +34,8 @@ export interface WorkloadContext {
   srtctlRoot?: string;
   /** An image with Node.js, for our own client and evaluator. Without one they run outside any container. */
   nodeImage?: string;
+  /** Prelude lines for a client that is part of the engine, where the job installs that. */
+  engineInstall?: Text[];
   /** JSON to POST before the load, and where to POST `{}` after it. */
   profiling: { startUrl: Text; body: Text; stopUrl: Text }[];
 }

@@ -60,9 +60,14 @@ export class Draft {
   }
 
   /** A command of the job script's own. */
-  chore(suffix: string, argv: Text[], fatal = true): void {
+  chore(suffix: string, argv: Text[], fatal = true, log = "helpers.out"): void {
     const name = `${this.name}_${suffix}`;
-    this.#plan.steps.push({ name, role: "helper", kind: "task", fatal, nodes: [], env: {}, argv, log: "helpers.out" });
+    this.#plan.steps.push({ name, role: "helper", kind: "task", fatal, nodes: [], env: {}, argv, log });
+  }
+
+  /** A line in the workload's log, between two of its steps. */
+  say(suffix: string, line: string): void {
+    this.chore(suffix, ["echo", line], true, this.log);
   }
 
   post(suffix: string, url: Text, body: Text, fatal: boolean): void {

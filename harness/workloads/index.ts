@@ -10,6 +10,7 @@ import { TOOLS_FOLDER } from "./python.ts";
 import { planRehearsal } from "./rehearsal.ts";
 import { planSaBench } from "./sa-bench.ts";
 import { planSglangBench, planSglangEvaluation } from "./sglang.ts";
+import { planTrtllmClient } from "./trtllm-client.ts";
 
 export type { WorkloadContext, WorkloadPlan } from "./context.ts";
 export { buildWorkload } from "./options.ts";
@@ -21,6 +22,7 @@ const PLANNERS: { [T in Workload["type"]]: (workload: Workload<T>, draft: Draft)
   "trace-replay": planTraceReplay,
   "mooncake-router": planMooncakeRouter,
   router: planRouter,
+  "trtllm-client": planTrtllmClient,
   custom: planCustom,
   manual: () => {},
   gsm8k: planGsm8k,

@@ -1,5 +1,6 @@
 import { joinText, type Text, text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
+import { shellQuote } from "../support/shell.ts";
 import { type Draft, inOutput } from "./draft.ts";
 import { flagsFromConfig, flagWords } from "./flags.ts";
 import { ensurePython, hasProgram } from "./python.ts";
@@ -10,6 +11,7 @@ export function planLmEval(evaluation: Workload<"lm-eval">, draft: Draft): void 
   const chat = evaluation.endpoint_type === "chat";
   if (chat && evaluation.tokenizer) draft.warn("tokenizer", "has no effect without endpoint_type: completions");
   if (evaluation.tasks.length === 0) draft.error("tasks", "lm-eval needs at least one task");
+  if (evaluation.task_file && evaluation.include_path) draft.error("task_file", "give it or include_path, not both");
   const given = flagsFromConfig(evaluation.lm_eval_args);
   for (const key of ["output_path", "predict_only"].filter((each) => each in given)) {
     draft.error(`lm_eval_args.${key}`, "would leave no scores where they are read");
@@ -25,7 +27,7 @@ export function planLmEval(evaluation: Workload<"lm-eval">, draft: Draft): void 
   const flags = flagWords({
     model: chat ? "local-chat-completions" : "local-completions",
     tasks: evaluation.tasks.join(","),
-    include_path: evaluation.include_path,
+    include_path: evaluation.task_file ? inOutput(`${draft.name}_tasks`) : evaluation.include_path,
     limit: evaluation.num_examples,
     num_fewshot: evaluation.num_shots,
     apply_chat_template: chat,
@@ -56,8 +58,27 @@ export function planLmEval(evaluation: Workload<"lm-eval">, draft: Draft): void 
   });
   draft.expect({
     label: `lm-eval of ${evaluation.tasks.join(", ")}`,
-    step: draft.tool("", ["lm_eval", ...flags], { prelude: [install], env: { OPENAI_API_KEY: "EMPTY" } }),
+    step: draft.tool("", ["lm_eval", ...flags], {
+      prelude: [install, ...copyTask(evaluation, draft)],
+      env: { OPENAI_API_KEY: "EMPTY" },
+    }),
     files: [`${draft.folder}/**/results_*.json`],
     point: {},
+    sign: { metric: "accuracy", ...(evaluation.tasks.length === 1 && { at: { task: evaluation.tasks.join() } }) },
   });
+}
+
+/** Prelude lines that copy `task_file`, with its variables filled in, and the `utils.py` that it may import. */
+function copyTask({ task_file: file, env = {} }: Workload<"lm-eval">, draft: Draft): string[] {
+  if (!file) return [];
+  // A secret's value is never written down.
+  const names = Object.keys(env).filter((name) => typeof env[name] === "string");
+  return [
+    `task=${shellQuote(file)} tasks="$DISAGG_OUTPUT/${draft.name}_tasks"`,
+    'mkdir -p "$tasks"',
+    'content=$(cat "$task")',
+    ...names.map((name) => `content=\${content//${name}/"$${name}"}`),
+    `printf '%s\\n' "$content" >"$tasks/$(basename "$task")"`,
+    'if [ -f "$(dirname "$task")/utils.py" ]; then cp "$(dirname "$task")/utils.py" "$tasks"; fi',
+  ];
 }

@@ -23,7 +23,10 @@ const ratio = (description: string) => number(description, { minimum: 0, maximum
 
 const pattern = section(
   "",
-  { metrics: lineMap("Metrics by group name, for those that a group cannot spell, such as `ttft_ms.p99`.") },
+  {
+    metrics: lineMap("Metrics by group name, for those that a group cannot spell, such as `ttft_ms.p99`."),
+    multiline: flag("Match against the whole file, not line by line.", { default: false }),
+  },
   { required: { regex: line("A regular expression whose named groups are metrics or coordinates.") } },
 );
 
@@ -79,13 +82,17 @@ const OPTIONS = {
   max_context_length: count("The longest prompt, in tokens."),
   categories: oneOrMore(line(""), "The categories to ask from."),
   aime_dataset: line("Which year's questions."),
-  package: line("A pip requirement, or a local path, to install the evaluator from."),
+  package: line("A pip requirement, or a local path, to install the evaluator from; or a checkout of sa-bench."),
   tasks: oneOrMore(line(""), "lm-eval's tasks."),
   include_path: line("A folder of more lm-eval tasks."),
+  task_file: line("An lm-eval task's YAML file, in which the name of each variable of `env` stands for its value."),
   lm_eval_args: freeMap("More flags for lm_eval, without the dashes."),
   command: prose("Bash, run as written. `$DISAGG_OUTPUT` names the folder for its results."),
   results: oneOrMore(line(""), "Globs under the output folder. Only these files are read for results."),
   patterns: list(pattern, "How to find metrics in text of no known format."),
+  tool: choice(["trtllm", "sa-bench", "aiperf"], "Which of TensorRT-LLM's three clients sends the load."),
+  warmup_requests: integer("Short requests, sent first, that open the connections between workers."),
+  step_times: flag("Also read the device's step time from the decode workers' logs. Needs `print_iter_log`."),
   container_image: line("The client's own image."),
   env: textMap("Variables for the client."),
 } satisfies Record<keyof WorkloadOptions, TSchema>;

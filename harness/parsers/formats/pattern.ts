@@ -4,7 +4,7 @@ import type { ResultPattern } from "../../model/plan.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { IncompleteResultError } from "../errors.ts";
-import type { TextFormat } from "../format.ts";
+import type { LineReader, TextFormat } from "../format.ts";
 import { numberOf } from "../values.ts";
 
 /** Why a config's pattern could never give a result, so that it can be refused before a job is spent on it. */
@@ -28,6 +28,7 @@ export function patternFormat(pattern: ResultPattern): TextFormat {
   const problem = patternProblem(pattern);
   if (problem) throw new InputError(`result pattern ${pattern.regex}: ${problem}`);
   const expression = compile(pattern);
+  if (pattern.multiline) return { kind: "text", cue: /^/, reader: () => wholeFileReader(expression, pattern) };
   return {
     kind: "text",
     cue: /^/,
@@ -45,9 +46,21 @@ export function patternFormat(pattern: ResultPattern): TextFormat {
   };
 }
 
+function wholeFileReader(expression: RegExp, pattern: ResultPattern): LineReader {
+  const lines: string[] = [];
+  return {
+    read: ({ raw }) => void lines.push(raw),
+    end() {
+      const matches = [...`${lines.join("\n")}\n`.matchAll(expression)].filter((match) => match[0]);
+      const results = matches.map((match) => resultOf(match, pattern));
+      return results.length > 0 ? [{ format: "pattern", results }] : [];
+    },
+  };
+}
+
 /** Python's spelling of a named group is accepted too. */
-function compile({ regex }: ResultPattern): RegExp {
-  return new RegExp(regex.replaceAll("(?P<", "(?<"), "g");
+function compile({ regex, multiline }: ResultPattern): RegExp {
+  return new RegExp(regex.replaceAll("(?P<", "(?<"), multiline ? "gm" : "g");
 }
 
 function metricOf(group: string, { metrics = {} }: ResultPattern): string | undefined {
