@@ -1,25 +1,23 @@
 import { disagg } from "disagg-harness";
 import { defineConfig } from "vitest/config";
 
-const ownTests = {
-  testTimeout: 120_000,
-  hookTimeout: 120_000,
-  projects: [
-    { extends: true, test: { name: "unit", include: ["tests/**/*.test.ts"], exclude: ["tests/cluster/**"] } },
-    // These share one Slurm and two cores, so they run after the others, a file at a time.
-    {
-      extends: true,
-      test: {
-        name: "cluster",
-        include: ["tests/cluster/*.test.ts"],
-        fileParallelism: false,
-        sequence: { groupOrder: 1 },
-      },
-    },
-  ],
-};
-
 export default defineConfig({
   plugins: [disagg()],
-  test: /^(1|true)$/i.test(process.env.DISAGG ?? "") ? {} : ownTests,
+  test: {
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    projects: [
+      { extends: true, test: { name: "unit", include: ["tests/**/*.test.ts"], exclude: ["tests/cluster/**"] } },
+      // These share one Slurm and two cores, so they run after the others, a file at a time.
+      {
+        extends: true,
+        test: {
+          name: "cluster",
+          include: ["tests/cluster/*.test.ts"],
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+        },
+      },
+    ],
+  },
 });

@@ -1,9 +1,6 @@
-import { statSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { SettingName } from "../config/settings.ts";
-import { loadCases } from "../dialects/index.ts";
-import type { LoadedCase } from "../model/case.ts";
-import { discover, idOf } from "../suite/discover.ts";
+import { loadPath } from "../suite/load-path.ts";
 import { loadOptionsOf, openProject, type Project } from "../suite/project.ts";
 import { narrow, type Selection, selectTests } from "../suite/select.ts";
 import { InputError, UsageError } from "../support/errors.ts";
@@ -43,17 +40,9 @@ export function selectFrom(paths: string[], options: Record<string, unknown>): S
     paths.length > 0
       ? narrow({ tests: paths.flatMap((path) => loadPath(path, project)), leftOut: {} }, project.settings)
       : selectTests(project.settings, loadOptionsOf(project), project.cwd);
-  if (selection.tests.length === 0) {
+  if (selection.tests.length === 0 && !selection.handWritten?.length) {
     const reasons = Object.entries(selection.leftOut).map(([reason, count]) => `; ${count} left out: ${reason}`);
     throw new InputError(`no test is selected${reasons.join("")}`);
   }
   return { ...selection, project };
-}
-
-function loadPath(path: string, project: Project): LoadedCase[] {
-  const { configs } = project.settings;
-  const files = statSync(path, { throwIfNoEntry: false })?.isDirectory()
-    ? discover(path, configs)
-    : [{ path, id: idOf(path.replace(/(\.ya?ml):.*$/i, "$1"), configs, project.cwd) }];
-  return files.flatMap((file) => loadCases(file.path, file.id, loadOptionsOf(project)));
 }

@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { isHandWritten } from "../model/hand-written.ts";
 import type { Verdict } from "../model/verdict.ts";
 import { shellQuote } from "../support/shell.ts";
 import { lastGoodLines } from "./history.ts";
@@ -43,7 +44,8 @@ export interface NextCommand {
 export function nextCommands({ id, status, history }: Verdict, run: RunFacts): NextCommand[] {
   const word = shellQuote(id);
   const commands = {
-    "Rerun as it ran": status !== "invalid" && `npx disagg rerun ${word} --run ${shellQuote(run.id)}`,
+    "Rerun as it ran":
+      status !== "invalid" && !isHandWritten(id) && `npx disagg rerun ${word} --run ${shellQuote(run.id)}`,
     "Run today's files": todaysCommand(id, run),
     "Find the cause": history?.lastGood && `npx disagg bisect ${word} --key model.container --over IMAGES.txt`,
     "If it is intended":
@@ -58,7 +60,10 @@ function todaysCommand(id: string, { scheduler, rehearsal }: RunFacts): string {
   const pattern = `^${id.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
   const isDefault = scheduler === (rehearsal ? "local" : "slurm");
   const flags = [...(isDefault ? [] : ["--scheduler", scheduler]), ...(rehearsal ? ["--simulate"] : [])];
-  return ["DISAGG=1 npx vitest", ...flags, "-t", shellQuote(pattern)].join(" ");
+  return [
+    "DISAGG=1 npx vitest",
+    ...(isHandWritten(id) ? [shellQuote(id), ...flags] : [...flags, "-t", shellQuote(pattern)]),
+  ].join(" ");
 }
 
 /** Short where it lies under the working folder. */

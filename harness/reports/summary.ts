@@ -1,4 +1,5 @@
 import { figure, subject, withUnit } from "../gates/figures.ts";
+import { isHandWritten } from "../model/hand-written.ts";
 import { STATUSES, type Verdict } from "../model/verdict.ts";
 import { plural } from "../support/plural.ts";
 import { tableLines } from "../support/table.ts";
@@ -15,7 +16,8 @@ export function summaryOf({ run, tests }: RunResults, folder: string): string {
   });
   const counts = byStatus.flatMap((group) => (group[0] ? `${group.length} ${group[0].status}` : []));
   const unlimited = tests.filter(
-    (test) => test.status === "passed" && test.checks.every((check) => check.source === "integrity"),
+    (test) =>
+      test.status === "passed" && !isHandWritten(test.id) && test.checks.every((check) => check.source === "integrity"),
   );
   const flaky = Object.entries(run.flakyNodes).map(([node, count]) => `${node} (${count} times)`);
   const lines = [

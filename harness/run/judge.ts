@@ -34,7 +34,7 @@ export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status,
 export function bareVerdict(
   { id, repeat, jobs }: Pick<TestState, "id" | "repeat" | "jobs">,
   status: Status,
-  cause: Cause,
+  cause?: Cause,
 ): Verdict {
   return verdictOf({ id, repeat, simulated: false, notes: [] }, outcomesOf(jobs), status, cause);
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { SchedulerName } from "../model/case.ts";
-import type { Verdict } from "../model/verdict.ts";
+import type { Cause, Status, Verdict } from "../model/verdict.ts";
 import { type RunResults, resultsOf } from "../reports/results.ts";
 import { writeReports } from "../reports/write.ts";
 import { createSchedulers } from "../schedulers/index.ts";
@@ -107,6 +107,15 @@ export class Run {
       this.#verdicts.set(keyOf(test), verdict);
     }
     return tests.map((test) => this.#verdicts.get(keyOf(test)) as Promise<Verdict>);
+  }
+
+  /** Enters a test that has no job of its own. It counts as cancelled until it is given to `settle`. */
+  enter(id: string, file: string): void {
+    this.#journal.note({ type: "test", test: { key: id, id, file, files: [], env: {} } });
+  }
+
+  settle(id: string, status: Status, cause?: Cause): void {
+    this.#coordinator.settle(id, bareVerdict({ id, jobs: [] }, status, cause));
   }
 
   stop(): void {

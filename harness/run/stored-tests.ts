@@ -2,11 +2,13 @@ import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { loadCases } from "../dialects/index.ts";
 import type { LoadedCase } from "../model/case.ts";
+import { isHandWritten } from "../model/hand-written.ts";
 import { slugOf } from "../store/run-folder.ts";
 import type { RunHeader, StoredTest, TestState } from "../store/run-state.ts";
 import { loadOptionsOf, type Project } from "../suite/project.ts";
 import { writeFileAtomically } from "../support/atomic-file.ts";
 import { isSecretName } from "../support/secrets.ts";
+import { shellQuote } from "../support/shell.ts";
 import { readTextFile } from "../support/text-file.ts";
 import type { RunTest } from "./admit.ts";
 import { imageIdentity } from "./preflight.ts";
@@ -65,7 +67,9 @@ export function projectAsOf(project: Project, run: RunHeader): Project {
 export function loadStoredTest(stored: StoredTest, folder: string, project: Project): RunTest {
   const { id, repeat, skip, config } = stored;
   const options = { ...loadOptionsOf(project), env: { ...project.env, ...stored.env } };
-  const message = `${id} is not a test of ${stored.file}`;
+  const message = isHandWritten(id)
+    ? `hand-written tests cannot be replayed. Run them with: DISAGG=1 npx vitest ${shellQuote(id)}`
+    : `${id} is not a test of ${stored.file}`;
   const test = (config ? loadCases(join(folder, config), id, options)[0] : loadToday(stored, project)) ?? {
     ...{ id, file: stored.file, name: id, tags: [], warnings: [] },
     errors: [{ file: stored.file, message }],

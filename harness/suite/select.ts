@@ -4,9 +4,11 @@ import type { Settings } from "../config/settings.ts";
 import { type LoadOptions, loadCases } from "../dialects/index.ts";
 import type { LoadedCase } from "../model/case.ts";
 import type { Location } from "../model/problem.ts";
+import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { readTextFile } from "../support/text-file.ts";
 import { type ConfigFile, cleanId, discover } from "./discover.ts";
+import { selectHandWritten } from "./hand-written.ts";
 import { findTestList, type ListEntry, readTestList } from "./test-list.ts";
 
 export interface SelectedTest extends LoadedCase {
@@ -18,6 +20,8 @@ export interface Selection {
   /** How many tests that were asked for will not run, by the reason. */
   leftOut: Record<string, number>;
   list?: string;
+  /** Files of tests that ask for their jobs themselves. */
+  handWritten?: ConfigFile[];
 }
 
 /** The tests of the list in its order, or without a list every config. */
@@ -25,8 +29,23 @@ export function selectTests(settings: Settings, options: LoadOptions, cwd: strin
   const list = settings.testlist && findTestList(settings.testlist, cwd, settings.root);
   const entries = list ? readTestList(list) : undefined;
   const library = new Library(settings, options);
-  const selection = entries ? { ...fromList(entries, library), list } : { tests: library.all(), leftOut: {} };
-  return narrow(selection, settings);
+  const { files, leftOut, otherEntries } = selectHandWritten(entries, settings);
+  const selection: Selection = entries
+    ? { ...fromList(otherEntries, library), list }
+    : { tests: library.all(), leftOut: {} };
+  if (leftOut > 0) selection.leftOut.excluded = (selection.leftOut.excluded ?? 0) + leftOut;
+  return narrow({ ...selection, handWritten: files }, settings);
+}
+
+/** The one test with this ID, whether or not a list names it. */
+export function findTest(id: string, settings: Settings, options: LoadOptions): SelectedTest {
+  const library = new Library(settings, options);
+  const matches = library.matching(id);
+  const found = matches.find((test) => test.id === id) ?? (matches.length === 1 ? matches[0] : undefined);
+  if (found) return found;
+  if (matches.length === 0) throw new InputError(`${id} matches no test.${didYouMean(id, library.namesLike(id))}`);
+  const some = matches.slice(0, 10).map((test) => test.id);
+  throw new InputError(`${id} matches ${matches.length} tests. Name one, such as: ${some.join(", ")}`);
 }
 
 export function narrow(selection: Selection, { gpu_type, simulate }: Settings): Selection {
@@ -41,10 +60,11 @@ export function narrow(selection: Selection, { gpu_type, simulate }: Settings): 
   return { ...selection, tests, leftOut };
 }
 
-export function describeSelection({ tests, leftOut, list }: Selection, root: string): string {
+export function describeSelection({ tests, handWritten = [], leftOut, list }: Selection, root: string): string {
+  const selected = tests.length + handWritten.length;
   const left = Object.values(leftOut).reduce((sum, count) => sum + count, 0);
   const reasons = Object.entries(leftOut).map(([reason, count]) => `${count} ${reason}`);
-  const counts = `${tests.length + left} requested, ${tests.length} selected, ${left} left out`;
+  const counts = `${selected + left} requested, ${selected} selected, ${left} left out`;
   return `${list ? `${relative(root, list)}: ` : ""}${counts}${left > 0 ? ` (${reasons.join(", ")})` : ""}`;
 }
 

@@ -1,16 +1,21 @@
+import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { escapePath } from "tinyglobby";
 import type { Reporter, TestProject, Vitest } from "vitest/node";
+import { isHandWritten } from "../model/hand-written.ts";
 import type { RunTest } from "../run/admit.ts";
 import { onInterrupt } from "../run/signals.ts";
 import { loadStoredTest, projectAsOf, unedited } from "../run/stored-tests.ts";
 import { readJournal } from "../store/journal.ts";
 import { findRun } from "../store/run-folder.ts";
+import type { ConfigFile } from "../suite/discover.ts";
 import { loadOptionsOf, openProject, type Project } from "../suite/project.ts";
 import { describeSelection, selectTests } from "../suite/select.ts";
 import { InputError, UsageError } from "../support/errors.ts";
 import { plural } from "../support/plural.ts";
 import { loadRules } from "../triage/index.ts";
 import { generateTestFiles } from "./generate.ts";
+import { handWrittenVerdicts } from "./hand-written.ts";
 import { SESSION_KEY } from "./protocol.ts";
 import { Session } from "./session.ts";
 
@@ -20,14 +25,18 @@ function say(message: string): void {
 
 /** Turns this Vitest process into a run of cluster tests. */
 export function configure(vitest: Vitest, vitestProject: TestProject, env: NodeJS.ProcessEnv): void {
+  if (vitestProject !== vitest.getRootProject()) {
+    throw new UsageError("put disagg() in the plugins of the root Vitest config, not in those of one of its projects");
+  }
   const { root } = vitestProject.config;
   const today = openProject(root, env, JSON.parse(env.DISAGG_FLAGS ?? "{}"), (warning) => say(`warning: ${warning}`));
   loadRules(today.settings.triage_rules);
-  const { project, tests, resume } = today.settings.resume ? resumed(today) : selected(today);
+  const { project, tests, handWritten, resume } = today.settings.resume ? resumed(today) : selected(today);
   if (resume && vitest.config.shard) throw new UsageError("--resume continues one run as it was, and takes no --shard");
 
   // Resumed jobs must all take their places in the window before a new one does, so they share a file.
-  const files = generateTestFiles(root, tests, resume ? 1 : vitest.config.shard?.count);
+  const generated = generateTestFiles(root, tests, resume ? 1 : vitest.config.shard?.count);
+  const files = [...generated, ...handWritten.map(({ path }) => escapePath(relative(root, path)))];
   for (const config of new Set([vitest.config, vitestProject.config])) {
     Object.assign(config, {
       // Saving a file must never submit a job.
@@ -52,7 +61,7 @@ export function configure(vitest: Vitest, vitestProject: TestProject, env: NodeJ
 
   const session = new Session(project, tests, { resume, bail: vitest.config.bail, shard: vitest.config.shard });
   Reflect.set(vitest, SESSION_KEY, session);
-  vitest.config.reporters.push(lifeCycle(vitest, session));
+  vitest.config.reporters.push(lifeCycle(vitest, session), handWrittenVerdicts(handWritten, session));
 }
 
 /** A reporter, because `--reporter` cannot displace it and its hooks mark the run's true start and end. */
@@ -76,14 +85,16 @@ function lifeCycle(vitest: Vitest, session: Session): Reporter {
 interface Work {
   project: Project;
   tests: RunTest[];
+  handWritten: ConfigFile[];
   resume?: string;
 }
 
 function selected(project: Project): Work {
   const selection = selectTests(project.settings, loadOptionsOf(project), process.cwd());
   say(describeSelection(selection, project.cwd));
-  if (selection.tests.length === 0) throw new InputError("no test is selected");
-  return { project, tests: selection.tests };
+  const { tests, handWritten = [] } = selection;
+  if (tests.length + handWritten.length === 0) throw new InputError("no test is selected");
+  return { project, tests, handWritten };
 }
 
 function resumed(today: Project): Work {
@@ -98,7 +109,10 @@ function resumed(today: Project): Work {
   if ([...stored.values()].some((test) => test.repeat !== undefined) || stored.size === 0) {
     throw new InputError(`run ${header.id} cannot be resumed: it is a repetition, or it ended before it had any test`);
   }
-  const tests = [...stored.values()].map((test) => loadStoredTest(test, folder, project));
-  say(`${plural(tests.length, "test")} of run ${header.id}, as they were selected and configured then`);
-  return { project, tests, resume: folder };
+  const all = [...stored.values()];
+  const tests = all.flatMap((test) => (isHandWritten(test.id) ? [] : loadStoredTest(test, folder, project)));
+  // They run again, and are answered by the jobs that they asked for before.
+  const handWritten = all.flatMap(({ id, file }) => (isHandWritten(id) ? { id, path: file } : []));
+  say(`${plural(all.length, "test")} of run ${header.id}, as they were selected and configured then`);
+  return { project, tests, handWritten, resume: folder };
 }

@@ -13,6 +13,7 @@ const WORKER = fileURLToPath(new URL("./worker.js", import.meta.url));
  * few: one for each GPU type, or exactly `fileCount`. Returns their paths under `root`.
  */
 export function generateTestFiles(root: string, tests: SelectedTest[], fileCount?: number): string[] {
+  if (tests.length === 0) return [];
   const groups = new Map<string, string[]>();
   for (let shard = 1; shard <= (fileCount ?? 0); shard++) groups.set(`part${shard}`, []);
   for (const [index, { id, gpuType }] of tests.entries()) {

@@ -1,16 +1,19 @@
 import type { Plugin } from "vitest/config";
 import { InputError, UsageError } from "../support/errors.ts";
+import { isEnabled } from "./protocol.ts";
 
-/** With `DISAGG=1`, Vitest runs the YAML configs as cluster tests, and nothing else. Without it, this does nothing. */
+/** With `DISAGG=1`, Vitest runs the configs and the `*.disagg.ts` files, and nothing else. Without it, this does nothing. */
 export function disagg(): Plugin {
   const name = "disagg-harness";
-  if (!/^(1|true)$/i.test(process.env.DISAGG ?? "")) return { name };
+  if (!isEnabled(process.env)) return { name };
   // As the user set it, before Vite and Vitest add their own variables: jobs inherit it.
   const env = { ...process.env };
   let configure: typeof import("./configure.ts").configure;
   return {
     name,
-    async config() {
+    async config({ test }) {
+      // These would start the project's own tests, and are read before `configureVitest`.
+      for (const key of ["projects", "browser", "typecheck"] as const) delete test?.[key];
       ({ configure } = await import("./configure.ts"));
     },
     configureVitest({ vitest, project }) {

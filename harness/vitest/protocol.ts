@@ -15,3 +15,7 @@ export interface Reply {
 export const SOCKET_KEY = "disaggSocket";
 /** The global setup is loaded apart from the plugin, and finds the session on Vitest's own object. */
 export const SESSION_KEY = Symbol.for("disagg-harness.session");
+
+export function isEnabled(env: Record<string, string | undefined>): boolean {
+  return /^(1|true)$/i.test(env.DISAGG ?? "");
+}

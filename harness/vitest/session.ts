@@ -4,14 +4,16 @@ import { createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { isGreen, type Verdict } from "../model/verdict.ts";
+import { type Cause, isGreen, type Status, type Verdict } from "../model/verdict.ts";
 import { describeFailure } from "../reports/failure.ts";
 import { isAllWell } from "../reports/results.ts";
 import { summaryOf } from "../reports/summary.ts";
 import type { RunTest } from "../run/admit.ts";
 import { Run, type RunOptions } from "../run/run.ts";
-import type { Project } from "../suite/project.ts";
+import { loadOptionsOf, type Project } from "../suite/project.ts";
+import { findTest, narrow } from "../suite/select.ts";
 import { InputError, messageOf } from "../support/errors.ts";
+import { redact, secretValues } from "../support/redact.ts";
 import type { Reply, Request } from "./protocol.ts";
 
 /** Answers the test files. The run begins with the first test that is announced, so listing tests starts none. */
@@ -53,6 +55,19 @@ export class Session {
     this.#run?.stop();
   }
 
+  /** A file of hand-written tests has begun. */
+  enter(id: string, file: string): void {
+    this.#begin().enter(id, file);
+  }
+
+  settle(id: string, status: Status, cause?: Cause): void {
+    // Tests that a stop made skip have not passed.
+    if (this.#isStopped && isGreen(status)) return;
+    const { simulate } = this.#project.settings;
+    const hidden = cause && { ...cause, message: redact(cause.message, secretValues(this.#project.env)) };
+    this.#begin().settle(id, simulate && status === "waived" ? "rehearsed" : status, hidden);
+  }
+
   /** Ends the run, prints its summary and sets the exit code. */
   async finish(): Promise<void> {
     if (!this.#run || this.#isFinished) return;
@@ -73,15 +88,27 @@ export class Session {
       });
   }
 
-  async #start(ids: string[]): Promise<Verdict[]> {
+  #begin(): Run {
     this.#run ??= new Run(this.#project, this.#options);
     if (this.#isStopped) this.#run.stop();
-    return Promise.all(this.#run.start(ids.flatMap((id) => this.#tests.get(id) ?? [])));
+    return this.#run;
+  }
+
+  async #start(ids: string[]): Promise<Verdict[]> {
+    return Promise.all(this.#begin().start(ids.flatMap((id) => this.#tests.get(id) ?? [])));
   }
 
   async #reply(id: string): Promise<Reply> {
     try {
-      const [verdict] = await this.#start([id]);
+      // A hand-written test may ask for any config.
+      const { settings } = this.#project;
+      const test = this.#tests.get(id) ?? findTest(id, settings, loadOptionsOf(this.#project));
+      if (!this.#tests.has(test.id)) {
+        const [reason] = Object.keys(narrow({ tests: [test], leftOut: {} }, settings).leftOut);
+        if (reason) return { id, status: "waived", outcome: "skip", message: `${id} is left out: ${reason}` };
+        this.#tests.set(test.id, test);
+      }
+      const [verdict] = await this.#start([test.id]);
       if (!verdict || !this.#run) throw new InputError(`${id} is not a test of this run`);
       const { status, cause } = verdict;
       const base = { id, status, details: verdict };
@@ -94,7 +121,12 @@ export class Session {
       return { ...base, outcome: "fail", message, location: cause?.location };
     } catch (error) {
       const detail = error instanceof InputError || !(error instanceof Error) ? messageOf(error) : error.stack;
-      return { id, status: "infra", outcome: "fail", message: detail ?? "" };
+      return {
+        id,
+        status: this.#run && error instanceof InputError ? "invalid" : "infra",
+        outcome: "fail",
+        message: detail ?? "",
+      };
     }
   }
 }

@@ -4,7 +4,7 @@ import { beforeAll, inject, type TestContext } from "vitest";
 import { type Reply, type Request, SOCKET_KEY } from "./protocol.ts";
 
 let socket: Socket | undefined;
-const waiting = new Map<string, { resolve(reply: Reply): void; reject(error: Error): void }>();
+const waiting = new Map<string, { resolve(reply: Reply): void; reject(error: Error): void }[]>();
 
 /** Called once by each generated file, with a way to make Vite load a config. Returns the body of all its tests. */
 export function clusterTests(
@@ -19,25 +19,35 @@ export function clusterTests(
   });
 
   return async (context) => {
-    const { task } = context;
-    const reply = await new Promise<Reply>((resolve, reject) => {
-      waiting.set(task.name, { resolve, reject });
-      send({ verdictOf: task.name });
-    });
-    Object.assign(task.meta, { disagg: reply.details });
-    if (reply.outcome === "pass") return;
-    if (reply.outcome === "skip") return context.skip(reply.message);
-
-    const error = new Error(reply.message);
-    error.name = reply.status;
-    error.stack = `${error.name}: ${error.message}`;
-    if (reply.location) {
-      const { file, line, column } = reply.location;
-      error.stack += `\n    at ${file}:${line}:${column}`;
-      await loadForCodeFrame(file).catch(() => {});
-    }
-    throw error;
+    const reply = await ask(context.task.name);
+    Object.assign(context.task.meta, { disagg: reply.details });
+    if (reply.outcome === "fail" && reply.location) await loadForCodeFrame(reply.location.file).catch(() => {});
+    follow(reply, context);
   };
+}
+
+/** For a hand-written test. Returns only a green verdict. */
+export async function awaitVerdict(context: TestContext, id: string): Promise<unknown> {
+  const reply = await ask(id);
+  follow(reply.outcome === "fail" && reply.details ? { ...reply, message: `${id}: ${reply.message}` } : reply, context);
+  return reply.details;
+}
+
+function follow({ outcome, status, message, location }: Reply, context: TestContext): void {
+  if (outcome === "skip") context.skip(message);
+  if (outcome !== "fail") return;
+  const error = new Error(message);
+  error.name = status;
+  const place = location ? `\n    at ${location.file}:${location.line}:${location.column}` : "";
+  error.stack = `${status}: ${message}${place}`;
+  throw error;
+}
+
+function ask(id: string): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    if (!waiting.has(id)) send({ verdictOf: id });
+    waiting.set(id, [...(waiting.get(id) ?? []), { resolve, reject }]);
+  });
 }
 
 function send(request: Request): void {
@@ -46,16 +56,19 @@ function send(request: Request): void {
 }
 
 function openSocket(): Socket {
-  const opened = connect(inject(SOCKET_KEY as never) as string).unref();
+  const path = inject(SOCKET_KEY as never) as string | undefined;
+  if (!path) throw new Error("there is no run to join: add disagg() to the plugins of the Vitest config");
+  const opened = connect(path).unref();
   createInterface({ input: opened })
     .on("error", () => {})
     .on("line", (line) => {
       const reply: Reply = JSON.parse(line);
-      waiting.get(reply.id)?.resolve(reply);
+      for (const { resolve } of waiting.get(reply.id) ?? []) resolve(reply);
       waiting.delete(reply.id);
     });
   return opened.on("close", () => {
-    for (const { reject } of waiting.values()) reject(new Error("the connection to the coordinator was lost"));
+    for (const { reject } of [...waiting.values()].flat())
+      reject(new Error("the connection to the coordinator was lost"));
     waiting.clear();
     socket = undefined;
   });

@@ -13,12 +13,14 @@ export const register: Register = (command) => {
       waived: skip?.reason ?? testCase?.waiver?.reason,
       errors,
     }));
-    if (options.json) printJson({ tests, leftOut: selection.leftOut });
+    const handWritten = selection.handWritten?.map(({ id, path }) => ({ id, file: path })) ?? [];
+    if (options.json) printJson({ tests, handWritten, leftOut: selection.leftOut });
     else {
       for (const { id, waived, errors } of tests) {
         const remark = errors[0] ? `invalid: ${errors[0].message}` : waived && `waiver: ${waived}`;
         console.log(remark ? `${id}  # ${remark.replaceAll("\n", " ")}` : id);
       }
+      for (const { id } of handWritten) console.log(id);
     }
     console.error(describeSelection(selection, selection.project.cwd));
     if (tests.some((test) => test.errors.length > 0)) process.exitCode = 1;
