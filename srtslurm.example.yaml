@@ -33,6 +33,8 @@ containers:
   dynamo-trtllm: /shared/images/dynamo-trtllm.sqsh
   dynamo-vllm: /shared/images/dynamo-vllm.sqsh
   dsv4-sglang: /shared/images/dsv4-sglang.sqsh
+  deepep: /shared/images/deepep.sqsh
+  nixlbench: /shared/images/nixlbench.sqsh
   nginx: /shared/images/nginx.sqsh
 
 # Mounted in every container, as host path: container path.

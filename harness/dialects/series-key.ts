@@ -5,7 +5,20 @@ import { WORKLOAD_KEYS, type Workload } from "../model/workload.ts";
 import { isSecret } from "../support/secrets.ts";
 
 /** Versions, images, and what says only which points are measured or where their results are. */
-const INCIDENTAL = ["concurrencies", "container_image", "aiperf_package", "package", "results", "patterns"];
+const INCIDENTAL = [
+  "docker_image_url",
+  "etcd_image_url",
+  "etcd_path",
+  "wait_etcd_for",
+  "git_repos",
+  "profiler",
+  "concurrencies",
+  "container_image",
+  "aiperf_package",
+  "package",
+  "results",
+  "patterns",
+];
 
 /**
  * What defines a job's measurement, as flat keys. `model` is given apart, because the job has it as a path of

@@ -1,9 +1,10 @@
+import { FABRIC_KEYS, type FabricOptions } from "./fabric.ts";
 import type { Text } from "./text.ts";
 
 export { SIMULATOR_DEFAULTS, type SimulatorSettings } from "../support/simulator-settings.ts";
 
 /** Every option of a `benchmark` or an `accuracy` entry, spelt as in the config. Paths are as the client sees them. */
-export interface WorkloadOptions {
+export interface WorkloadOptions extends FabricOptions {
   isl: number;
   osl: number;
   concurrencies: number[];
@@ -135,6 +136,7 @@ export const WORKLOAD_KEYS = {
     defaults: { tool: "trtllm", num_prompts_mult: 10, random_range_ratio: 0.8, warmup_requests: 0, step_times: false },
   },
   custom: { required: ["command"], optional: [...COMMON, "results", "patterns"], defaults: {} },
+  ...FABRIC_KEYS,
   manual: { required: [], optional: [], defaults: {} },
   gsm8k: {
     required: [],

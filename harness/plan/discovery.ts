@@ -60,11 +60,11 @@ function daemonStep(draft: Draft<ServingJob>, name: "etcd" | "nats", daemon: Dae
   };
 }
 
-function etcdCommand({ ports }: Draft, port: PortRef): Text[] {
+export function etcdCommand({ ports }: Draft, port: PortRef, dataFolder: Text = "etcd"): Text[] {
   const peer = text`http://127.0.0.1:${ports.take("etcd_peer", { owner: "job", nodes: [port.node] })}`;
   return [
     "etcd",
-    ...["--data-dir", "etcd"],
+    ...["--data-dir", dataFolder],
     ...["--listen-client-urls", text`http://0.0.0.0:${port}`],
     ...["--advertise-client-urls", urlOf(port)],
     ...["--listen-peer-urls", peer],

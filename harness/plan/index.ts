@@ -73,5 +73,6 @@ export function isSimulated({ job }: Case): boolean {
 }
 
 export function isProfiled({ job }: Case): boolean {
+  if (job.kind === "ranks") return "profiler" in job.workloads.benchmark;
   return job.kind === "serving" && job.profiling !== undefined;
 }

@@ -2,6 +2,7 @@ import type { RanksJob } from "../model/job.ts";
 import type { Step } from "../model/plan.ts";
 import { planClient } from "./client.ts";
 import { type Draft, inJobImage } from "./draft.ts";
+import { planFabric } from "./fabric/index.ts";
 import { declaresVersions, fingerprintCommand, identityPhases } from "./identity.ts";
 import { range } from "./packing.ts";
 import type { Layout } from "./placement.ts";
@@ -11,6 +12,7 @@ import type { Course } from "./serving.ts";
 import { planExporters, samplerPhase } from "./telemetry.ts";
 
 const FINGERPRINT_TIMEOUT_SECONDS = 60;
+const NO_WORKERS = { prefill: 0, decode: 0, agg: 0 };
 
 export function ranksLayout({ nodes }: RanksJob): Layout {
   return { components: [nodes], workerNodes: range(0, nodes), head: 0, infra: 0, frontend: 0, client: 0, workers: [] };
@@ -20,20 +22,10 @@ export function planRanks(draft: Draft<RanksJob>, layout: Layout): Course {
   const { job } = draft;
   const around = { layout, discoveryEnv: {}, mooncakeEnv: undefined };
   const exporters = planExporters(draft, layout);
-  const workerGpus = { prefill: 0, decode: 0, agg: 0 };
-  const client = planClient(draft, {
-    node: layout.client,
-    env: job.env,
-    servedName: "",
-    gpus: workerGpus,
-    backend: "none",
-    frontend: "none",
-    workers: [],
-    metricsUrls: [],
-    profiling: [],
-  });
+  const work = planFabric(draft) ?? planCommand(draft, layout);
   const setup = setupScriptLines(draft);
-  const steps = client.phase.steps.map((step) => ({ ...step, prelude: [...setup, ...(step.prelude ?? [])] }));
+  const setUp = (step: Step): Step =>
+    step.role === "benchmark" ? { ...step, prelude: [...setup, ...(step.prelude ?? [])] } : step;
   // Starting the image once more costs minutes, so that is done only for versions that the config declares.
   const fingerprint: Step = {
     name: "fingerprint",
@@ -56,9 +48,24 @@ export function planRanks(draft: Draft<RanksJob>, layout: Layout): Course {
         servicePhases(draft, start, around),
       ),
       samplerPhase(draft, [...exporters.targets, ...serviceTargets(draft, layout)], exporters.ready),
-      { ...client.phase, steps },
+      ...work.phases.map((phase) => ({ ...phase, steps: phase.steps.map(setUp) })),
     ],
-    expects: client.expects,
-    workerGpus,
+    expects: work.expects,
+    workerGpus: NO_WORKERS,
   };
+}
+
+function planCommand(draft: Draft<RanksJob>, layout: Layout): Pick<Course, "phases" | "expects"> {
+  const { phase, expects } = planClient(draft, {
+    node: layout.client,
+    env: draft.job.env,
+    servedName: "",
+    gpus: NO_WORKERS,
+    backend: "none",
+    frontend: "none",
+    workers: [],
+    metricsUrls: [],
+    profiling: [],
+  });
+  return { phases: [phase], expects };
 }

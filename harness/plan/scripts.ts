@@ -5,6 +5,7 @@ import { addFile, type Draft } from "./draft.ts";
 
 type ScriptName =
   | "check-identity"
+  | "clone-repo"
   | "download-model"
   | "fingerprint"
   | "image-digest"

@@ -40,6 +40,12 @@ export interface WorkloadContext {
   profiling: { startUrl: Text; body: Text; stopUrl: Text }[];
 }
 
+/** Takes problems by their config key. */
+export interface Complaints {
+  error(key: string, message: string): void;
+  warn(key: string, message: string): void;
+}
+
 export interface WorkloadPlan {
   /** Tasks, to be run one after another. */
   steps: Step[];

@@ -24,6 +24,8 @@ const PLANNERS: { [T in Workload["type"]]: (workload: Workload<T>, draft: Draft)
   router: planRouter,
   "trtllm-client": planTrtllmClient,
   custom: planCustom,
+  "nixl-kvbench": refuseBesideServers,
+  deepep: refuseBesideServers,
   manual: () => {},
   gsm8k: planGsm8k,
   mmlu: planSglangEvaluation,
@@ -60,6 +62,10 @@ export function scaleDown({ benchmark, accuracy }: Workloads): Workloads {
     benchmark: benchmark.type === "manual" ? benchmark : rehearsed(benchmark),
     accuracy: accuracy.map(rehearsed),
   };
+}
+
+function refuseBesideServers({ type }: Workload, draft: Draft): void {
+  draft.error("type", `${type} takes its nodes for itself, and starts no server: remove the engine and its roles`);
 }
 
 function rehearsed<W extends Workload>(workload: W): W {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { isFabricType } from "../../harness/model/fabric.ts";
 import { WORKLOAD_KEYS } from "../../harness/model/workload.ts";
 import { buildWorkload, scaleDown } from "../../harness/workloads/index.ts";
 import { lineOf, planOf, shown, workloadsOf } from "./planned.ts";
@@ -6,7 +7,7 @@ import { lineOf, planOf, shown, workloadsOf } from "./planned.ts";
 const SA_BENCH = { type: "sa-bench", isl: 100, osl: 50, concurrencies: [4, 16] };
 const AIPERF = { ...SA_BENCH, type: "aiperf", concurrencies: [4] };
 const ANY = { ...SA_BENCH, command: "true", trace_file: "/t.jsonl" };
-const MEASURING = Object.keys(WORKLOAD_KEYS).filter((type) => type !== "manual");
+const MEASURING = Object.keys(WORKLOAD_KEYS).filter((type) => type !== "manual" && !isFabricType(type));
 const keysOf = (problems) => problems.map((problem) => problem.key);
 
 describe("options", () => {

@@ -18,6 +18,7 @@ import {
   section,
   textMap,
 } from "../fields.ts";
+import { FABRIC_OPTIONS } from "./fabric.ts";
 
 const ratio = (description: string) => number(description, { minimum: 0, maximum: 1 });
 
@@ -87,7 +88,9 @@ const OPTIONS = {
   include_path: line("A folder of more lm-eval tasks."),
   task_file: line("An lm-eval task's YAML file, in which the name of each variable of `env` stands for its value."),
   lm_eval_args: freeMap("More flags for lm_eval, without the dashes."),
-  command: prose("Bash, run as written. `$DISAGG_OUTPUT` names the folder for its results."),
+  command: prose(
+    "Bash, run as written. `$DISAGG_OUTPUT` names the folder for its results. For nixl-kvbench, `profile`.",
+  ),
   results: oneOrMore(line(""), "Globs under the output folder. Only these files are read for results."),
   patterns: list(pattern, "How to find metrics in text of no known format."),
   tool: choice(["trtllm", "sa-bench", "aiperf"], "Which of TensorRT-LLM's three clients sends the load."),
@@ -95,6 +98,7 @@ const OPTIONS = {
   step_times: flag("Also read the device's step time from the decode workers' logs. Needs `print_iter_log`."),
   container_image: line("The client's own image."),
   env: textMap("Variables for the client."),
+  ...FABRIC_OPTIONS,
 } satisfies Record<keyof WorkloadOptions, TSchema>;
 
 const WORKLOAD_TYPES = Object.keys(WORKLOAD_KEYS) as WorkloadType[];

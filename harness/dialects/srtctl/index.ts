@@ -2,14 +2,18 @@ import { RECIPE } from "../../config/catalogue/recipe.ts";
 import { check } from "../../config/check.ts";
 import { Findings } from "../../config/findings.ts";
 import type { Dialect } from "../dialect.ts";
+import { sweepLists } from "../list-sweep.ts";
 import { gpuTypeOf, modelPathOf, readJob } from "./job.ts";
 import { Reading } from "./reading.ts";
 import { locate, respell } from "./spelling.ts";
+
+const SWEPT_IF_LISTS = ["backend", "model_cfg"].map((key) => ["benchmark", key]);
 
 /** srtctl's recipes, which are also the harness's own format. */
 export const srtctl: Dialect = {
   name: "srtctl",
   recognises: (tree) => [...tree.entries.keys()].some((key) => Object.hasOwn(RECIPE.properties, key)),
+  expand: (variant) => sweepLists(variant, SWEPT_IF_LISTS),
   read(tree, options) {
     const checked = check(tree, RECIPE);
     const recipe = checked.value;

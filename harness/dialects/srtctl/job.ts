@@ -1,6 +1,8 @@
 import { isAbsolute } from "node:path";
+import type { Recipe } from "../../config/catalogue/recipe.ts";
 import { readTimeLimit } from "../../config/time-limit.ts";
 import { type Mapping, treeAt } from "../../config/tree.ts";
+import { DEEPEP_FLAGS, isFabricType } from "../../model/fabric.ts";
 import type { Identity, Job, JobBase, Model, MountRequest, SlurmRequest } from "../../model/job.ts";
 import { checkEngineKeys } from "./engine.ts";
 import type { Reading } from "./reading.ts";
@@ -20,9 +22,10 @@ export function readJob(reading: Reading, tree: Mapping): Job {
   const script = recipe.setup_script && reading.expand("setup_script", recipe.setup_script);
   const image = readImage(reading);
   const model = readModel(reading);
+  const usual = usualSize(recipe.benchmark);
   const base: JobBase = {
     gpuType: gpuTypeOf(reading),
-    gpusPerNode: recipe.resources?.gpus_per_node ?? siteGpus ?? 4,
+    gpusPerNode: recipe.resources?.gpus_per_node ?? siteGpus ?? usual.gpusPerNode,
     slurm: readSlurm(reading, tree),
     networkInterface: site.network_interface || undefined,
     srtctlRoot: site.srtctl_root,
@@ -43,7 +46,7 @@ export function readJob(reading: Reading, tree: Mapping): Job {
     reading.ignore("", recipe, SERVING_SECTIONS, "the engine `none` starts no server");
     reading.ignore("benchmark", recipe.benchmark, ["placement"], "the engine `none` starts no server");
     reading.ignore("resources", recipe.resources, ["spread_workers", "het_jobs"], "the engine `none` has no workers");
-    job = { ...base, kind: "ranks", nodes: recipe.resources?.nodes ?? 1, model };
+    job = { ...base, kind: "ranks", nodes: recipe.resources?.nodes ?? usual.nodes, model };
   } else {
     if (recipe.resources?.nodes)
       findings.error("resources.nodes", "is for the engine `none`. Give each role its nodes");
@@ -51,6 +54,12 @@ export function readJob(reading: Reading, tree: Mapping): Job {
   }
   reading.images.check(findings);
   return { ...job, identity: { ...job.identity, enforce: !reading.images.replaced } };
+}
+
+function usualSize(benchmark: Recipe["benchmark"]): { nodes: number; gpusPerNode: number } {
+  if (benchmark?.type !== "deepep") return { nodes: 1, gpusPerNode: 4 };
+  const { subtest_name: script = "test_internode", num_processes = DEEPEP_FLAGS[script].num_processes } = benchmark;
+  return { nodes: script === "test_internode" ? 2 : 1, gpusPerNode: num_processes };
 }
 
 export function gpuTypeOf({ recipe, site }: Reading): string | undefined {
@@ -84,7 +93,9 @@ function readModel(reading: Reading): Model | undefined {
 function readImage(reading: Reading): string | undefined {
   const { recipe, images, findings, engine } = reading;
   const needsImage = reading.isSrtctlEngine && engine.type !== "mocker";
-  const written = recipe.model?.container ?? (needsImage ? images.forModel : "none");
+  const own = isFabricType(recipe.benchmark?.type) ? recipe.benchmark?.docker_image_url : undefined;
+  if (own && recipe.model?.container) findings.error("benchmark.docker_image_url", "is model.container: give only one");
+  const written = recipe.model?.container ?? own ?? (needsImage ? images.forModel : "none");
   if (written === undefined) {
     const roles = Object.values(recipe.roles ?? {});
     const first = roles.every(({ container }) => container) ? roles[0]?.container : undefined;

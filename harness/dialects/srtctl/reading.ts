@@ -5,6 +5,7 @@ import { SecretKeeper } from "../../config/secrets.ts";
 import type { Site } from "../../config/site.ts";
 import { expandVariables } from "../../config/variables.ts";
 import type { ConfigMap } from "../../model/config-value.ts";
+import { isFabricType } from "../../model/fabric.ts";
 import type { Env } from "../../model/job.ts";
 import { Images } from "../images.ts";
 import type { LoadOptions } from "../options.ts";
@@ -29,7 +30,8 @@ export class Reading {
     this.variables = env;
     this.images = new Images(site.containers ?? {}, images);
     this.isSchema2 = recipe.schema === 2;
-    this.engine = { type: "sglang", ...(recipe.engine as EngineSettings | undefined) };
+    const type = isFabricType(recipe.benchmark?.type) ? "none" : "sglang";
+    this.engine = { type, ...(recipe.engine as EngineSettings | undefined) };
   }
 
   /** An engine that srtctl has too. */

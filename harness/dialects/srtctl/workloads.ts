@@ -64,6 +64,8 @@ function readWorkload(reading: Reading, key: string, type: WorkloadType, written
     env: env && reading.env(`${key}.env`, env),
     aiperf_args: reading.options(aiperf_args),
     lm_eval_args: reading.options(lm_eval_args),
+    kvbench_args: reading.options(written.kvbench_args),
+    etcd_image_url: reading.image(`${key}.etcd_image_url`, written.etcd_image_url),
     container_image: reading.image(`${key}.container_image`, container_image),
   };
   const own = Object.fromEntries(Object.entries(options).filter(([name]) => !NOT_OPTIONS.includes(name)));
