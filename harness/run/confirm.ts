@@ -6,6 +6,7 @@ import type { WorkerGpus } from "../metrics/derive.ts";
 import { figureKey } from "../metrics/samples.ts";
 import type { Case, Threshold } from "../model/case.ts";
 import type { Cause, Check, Outcome, Status, Verdict } from "../model/verdict.ts";
+import type { PastTest } from "../store/history.ts";
 import type { JobState } from "../store/run-state.ts";
 import type { TestHistory } from "./history.ts";
 import { checkHistory, type HistoryFindings, sinceLastGood } from "./history-checks.ts";
@@ -104,7 +105,8 @@ async function settle(jobs: JobState[], judging: Judging, rerunsLeft: number): P
   const findings = findingsOf(jobs, judging, rerunsLeft);
   if (!known || !findings || verdict.status === "failed") return verdict;
 
-  const { history, checks, notes, lastGood } = findings;
+  const { history, checks, notes } = findings;
+  const lastGood = findings.lastGood ?? (verdict.status === "regressed" ? known.past.findLast(wasGreen) : undefined);
   const tonight = { identity: history.identity, nodes: measuredOf(jobs)[0]?.attempt.nodes ?? [] };
   return withStatusOfChecks({
     ...verdict,
@@ -113,6 +115,10 @@ async function settle(jobs: JobState[], judging: Judging, rerunsLeft: number): P
     history: { ...history, ...(lastGood && { lastGood: await sinceLastGood(lastGood, tonight, known) }) },
     trend: trendOf(history.figures, known.past, judging.baselineGpus),
   });
+}
+
+function wasGreen({ missedThreshold, figures }: PastTest): boolean {
+  return !missedThreshold && !figures.some((each) => each.regressed);
 }
 
 function withoutHistory(verdict: Verdict, fault: string): Verdict {

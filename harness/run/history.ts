@@ -163,7 +163,7 @@ async function newSeriesNotes(history: History, name: SeriesName, definition: De
   ];
 }
 
-function recordedTestOf({ id, status, simulated, attempts, history }: Verdict): RecordedTest[] {
+function recordedTestOf({ id, status, simulated, attempts, checks, history }: Verdict): RecordedTest[] {
   const first = attempts.find((attempt) => !attempt.cause);
   if (!history || !first || history.figures.length === 0 || (status !== "passed" && status !== "regressed")) return [];
   const { cluster, series, definition, identity } = history;
@@ -171,5 +171,6 @@ function recordedTestOf({ id, status, simulated, attempts, history }: Verdict): 
     ...{ metric, at, samples, questions },
     ...(status === "regressed" && { regressed: true as const }),
   }));
-  return [{ id, cluster, series, definition, simulated, nodes: first.nodes, identity, figures }];
+  const missedThreshold = checks.some(({ source, ok }) => source === "threshold" && !ok) || undefined;
+  return [{ id, cluster, series, definition, simulated, missedThreshold, nodes: first.nodes, identity, figures }];
 }

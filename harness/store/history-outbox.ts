@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { codeOf } from "../support/errors.ts";
 import {
   type Definition,
   digestOf,
@@ -46,8 +47,12 @@ export class Outbox {
 
   /** Does nothing if it is meant for another store. The record goes last, so no reader finds it without its parts. */
   async deliver(store: ObjectStore): Promise<void> {
-    const unsent: { store: string; key: string } = JSON.parse(await this.#files.get(UNSENT));
-    if (unsent.store !== store.location) return;
+    const marker = await this.#files.get(UNSENT).catch((error) => {
+      // A run that began meanwhile has delivered it.
+      if (codeOf(error) !== "ENOENT") throw error;
+    });
+    const unsent: { store: string; key: string } | undefined = marker ? JSON.parse(marker) : undefined;
+    if (unsent?.store !== store.location) return;
     const copy = async (key: string): Promise<void> => store.put(key, await this.#files.get(key));
     await pLimit(8).map(await this.#files.list("shared/"), copy);
     await copy(unsent.key);

@@ -13,6 +13,7 @@ export interface RecordedTest extends SeriesName {
   /** The digest of its `Definition`. */
   definition: string;
   simulated: boolean;
+  missedThreshold?: true;
   nodes: string[];
   /** Image, versions and GPU, as the first job found them. */
   identity: Record<string, string>;
