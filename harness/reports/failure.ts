@@ -43,11 +43,14 @@ export interface NextCommand {
 /** What to type next, the most useful first. */
 export function nextCommands({ id, status, history }: Verdict, run: RunFacts): NextCommand[] {
   const word = shellQuote(id);
+  const scheduler = run.scheduler === "slurm" ? "" : ` --scheduler ${run.scheduler}`;
   const commands = {
     "Rerun as it ran":
       status !== "invalid" && !isHandWritten(id) && `npx disagg rerun ${word} --run ${shellQuote(run.id)}`,
     "Run today's files": todaysCommand(id, run),
-    "Find the cause": history?.lastGood && `npx disagg bisect ${word} --key model.container --over IMAGES.txt`,
+    "Find the cause":
+      history?.lastGood &&
+      `npx disagg bisect ${word} --run ${shellQuote(run.id)}${scheduler} --key model.container --over IMAGES.txt`,
     "If it is intended":
       history?.lastGood &&
       history.isRecorded &&

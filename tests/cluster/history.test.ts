@@ -31,7 +31,7 @@ describeWith(["slurm"], "the gate in a run", () => {
     const project = await projectWithPast(context);
     const broken = await project.night([950, "break"]);
     expect(broken).toMatchObject({ status: "failed", results: [{ metrics: { output_throughput: 950 } }] });
-    expect(broken.output).toMatch(/neither confirmed nor cleared[^]*5.0% below its baseline/);
+    expect(broken.output).toMatch(/neither confirmed nor cleared.*5.0% below its baseline/s);
 
     project.feed([800, "hang"]);
     const running = project.vitest();
