@@ -1,9 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { loadSettings, type Settings } from "../config/settings.ts";
+import { loadSite } from "../config/site.ts";
 import { METRIC_NAMES, metricInfo } from "../metrics/table.ts";
 import { History } from "../store/history.ts";
 import type { SeriesName } from "../store/history-record.ts";
-import { openStore } from "../store/object-store.ts";
+import type { ObjectStore } from "../store/object-store.ts";
+import { historyStoreOf } from "../suite/history-store.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { warn } from "./command.ts";
@@ -21,8 +23,16 @@ export function settingsFrom({ track }: HistoryOptions): Settings {
   return loadSettings(process.cwd(), process.env, { track }, warn);
 }
 
-export function openHistory({ history, track }: Pick<Settings, "history" | "track">): Promise<History> {
-  return History.open(openStore(history), track);
+let store: ObjectStore | undefined;
+
+function storeOf(settings: Settings): ObjectStore {
+  const [cwd, env] = [process.cwd(), process.env];
+  store ??= historyStoreOf({ cwd, env, settings, site: loadSite(cwd, env).site }, warn);
+  return store;
+}
+
+export function openHistory(settings: Settings): Promise<History> {
+  return History.open(storeOf(settings), settings.track);
 }
 
 /** Those of this test, or of all the variants of this file. `where` is for the error. */
@@ -33,8 +43,8 @@ export function seriesNamed(all: SeriesName[], id: string, where: string): Serie
   throw new InputError(`${id} is not in ${where}.${didYouMean(id, ids)}`);
 }
 
-export function describeHistory({ history, track }: Pick<Settings, "history" | "track">): string {
-  return `the history in ${history} (track ${track})`;
+export function describeHistory(settings: Settings): string {
+  return `the history in ${storeOf(settings).location} (track ${settings.track})`;
 }
 
 /** For `--metric`. */

@@ -42,17 +42,22 @@ export function redact(tree: Tree, key = "", inEnvironment = false): Tree {
   if (tree.kind === "list") return mapChildren(tree, (item) => redact(item, key));
   if (tree.kind === "map") return mapChildren(tree, (child, name) => redact(child, String(name), isEnvironment(key)));
   const text = textOf(tree) ?? "";
-  const secret = inEnvironment ? isSecret(key, text) : typeof tree.value === "string" && isSecretOption(key, text);
+  const secret = inEnvironment ? isSecret(key, text) : mayBeSecret(tree.value) && isSecretOption(key, text);
   if (!secret || variableNamedBy(text)) return tree;
   const name = inEnvironment ? asVariable(key) : asVariable(key).toUpperCase();
   return { kind: "scalar", value: `$${name}`, origin: tree.origin };
+}
+
+/** An option's number is a setting, but a long run of digits is a key that YAML took for a number. */
+function mayBeSecret(value: unknown): boolean {
+  return typeof value === "string" || (typeof value === "number" && value >= 10_000_000);
 }
 
 function isEnvironment(key: string): boolean {
   return /^env$|environment$/.test(key);
 }
 
-function variableNamedBy(value: string): string | undefined {
+export function variableNamedBy(value: string): string | undefined {
   const [, bare, braced] = /^\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})$/.exec(value) ?? [];
   return bare ?? braced;
 }

@@ -5,6 +5,7 @@ import type { SchedulerName } from "../model/case.ts";
 import { parseDuration } from "../support/duration.ts";
 import { InputError, messageOf, UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
+import { isSecret } from "../support/secrets.ts";
 import { readTextFile } from "../support/text-file.ts";
 
 const FILE_NAME = "disagg.yaml";
@@ -38,10 +39,20 @@ const labels: Reader<Record<string, string>> = (value, base) => {
 const folderName: Reader<string> = (value) =>
   /^\w[\w.-]*$/.test(String(value)) ? String(value) : expected("a name of letters, digits, ., _ and -");
 
+const address: Reader<string> = (value) =>
+  /^https?:\/\/[^\s/@]+(\/\S*)?$/.test(String(value)) && URL.canParse(String(value))
+    ? String(value)
+    : expected("an http:// or https:// address, without a password");
+const store: Reader<string> = (value, base) => {
+  if (!/^\w+:\/\//.test(String(value))) return path(value, base);
+  const isBucket = /^s3:\/\/[\w.-]+(\/|$)/.test(String(value));
+  return isBucket ? String(value).replace(/\/+$/, "") : expected("a folder, or s3://BUCKET/PREFIX");
+};
+
 const READERS = {
   configs: path,
   reports: path,
-  history: (value, base) => (/^\w+:\/\//.test(String(value)) ? expected("a folder") : path(value, base)),
+  history: store,
   testlist: words,
   batch_size: integer,
   max_nodes: integer,
@@ -64,14 +75,32 @@ const READERS = {
   confirm: (value, base) => (/^all$/i.test(String(value)) ? ("all" as const) : flag(value, base)),
   no_record: flag,
   track: folderName,
+  s3_web_url: address,
+  webhook_url: address,
+  ai_url: address,
+  ai_model: words,
+  github_api_url: address,
 } satisfies Record<string, Reader<unknown>>;
 
 export type SettingName = keyof typeof READERS;
 type Given = { [Name in SettingName]?: ReturnType<(typeof READERS)[Name]> };
-type Optional = "testlist" | "scheduler" | "gpu_type" | "poll_interval" | "node" | "node_image" | "triage_rules";
+type Optional =
+  | "testlist"
+  | "scheduler"
+  | "gpu_type"
+  | "poll_interval"
+  | "node"
+  | "node_image"
+  | "triage_rules"
+  | "s3_web_url"
+  | "webhook_url";
 
 /** Times are in seconds. `root` is the project's folder. */
-export type Settings = Required<Omit<Given, Optional>> & Pick<Given, Optional> & { root: string };
+export type Settings = Required<Omit<Given, Optional>> &
+  Pick<Given, Optional> & {
+    root: string;
+    hasDefaultHistory: boolean;
+  };
 
 /** From a flag, else `DISAGG_<NAME>`, else `disagg.yaml` here or above, else the default. */
 export function loadSettings(
@@ -89,6 +118,7 @@ export function loadSettings(
     configs: join(root, "configs"),
     reports,
     history: join(reports, "history"),
+    hasDefaultHistory: given.history === undefined,
     batch_size: DEFAULT_BATCH_SIZE,
     max_nodes: 0,
     queue_timeout: 12 * 3600,
@@ -102,6 +132,9 @@ export function loadSettings(
     confirm: true,
     no_record: false,
     track: "main",
+    ai_url: "https://openrouter.ai/api/v1",
+    ai_model: "openrouter/auto",
+    github_api_url: "https://api.github.com",
     ...given,
   };
 }
@@ -117,6 +150,8 @@ function read(name: string, value: unknown, base: string): Given {
   try {
     return { [name]: READERS[name as SettingName](value, base) };
   } catch (error) {
+    // An address may be a credential, or hold one.
+    if (name.endsWith("_url") || isSecret("", String(value))) throw error;
     throw new Error(`${messageOf(error)}, got ${JSON.stringify(value)}`);
   }
 }

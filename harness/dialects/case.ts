@@ -58,6 +58,7 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
     },
     job,
     secrets,
+    reporting: () => translation.reporting ?? {},
     locate: findings.locate,
   };
   return { ...loaded, case: testCase };

@@ -7,6 +7,7 @@ import type { YamlFile } from "../config/yaml.ts";
 import type { Case } from "../model/case.ts";
 import type { Job } from "../model/job.ts";
 import type { Problem } from "../model/problem.ts";
+import type { Reporting } from "../model/reporting.ts";
 import type { LoadOptions } from "./options.ts";
 
 /**
@@ -37,6 +38,7 @@ export interface Translation {
   /** For the series key: the model as the config names it, not as a path of this machine. */
   model: { path?: string; precision?: string };
   secrets: Record<string, string>;
+  reporting?: Reporting;
   /** What the dialect's own keys add. The user's `thresholds` follow these. */
   thresholds?: Case["thresholds"];
   /** What to store in place of the config as written, where that depends on more than its text. */

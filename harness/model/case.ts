@@ -2,6 +2,7 @@ import type { Point } from "../metrics/result.ts";
 import type { Job } from "./job.ts";
 import type { PodSettings } from "./pods.ts";
 import type { Location, Problem } from "./problem.ts";
+import type { Reporting } from "./reporting.ts";
 
 export type SchedulerName = "slurm" | "local";
 
@@ -30,6 +31,8 @@ export interface Case {
   job: Job;
   /** The values behind the job's secret references. Never stored or shown. */
   secrets: Record<string, string>;
+  /** The config's own, without the site's. It is a function so that its credentials are in no copy of the case. */
+  reporting?(): Reporting;
   /** Where a key, given in the spelling of schema 2, stands in the user's files, and how they spell it. */
   locate(key: string): Omit<Problem, "message">;
 }

@@ -128,7 +128,7 @@ export interface VerdictHistory {
   /** Whether this run is one that enters the history. */
   isRecorded: boolean;
   figures: JudgedFigure[];
-  lastGood?: { run: string; startedAt: string; differences: Difference[] };
+  lastGood?: { run: string; startedAt: string; differences: Difference[]; logsUrl?: string };
 }
 
 /** One headline metric at one point. */

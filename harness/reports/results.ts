@@ -32,6 +32,8 @@ export interface RunResults {
     leftBehind: { test: string; name: string; jobId: string | null }[];
     /** How many tests entered the history, and why the record is not there if it should be. */
     history?: { location: string; recorded: number; unsent?: string };
+    /** Where the run's report was uploaded, and what is still to be sent. */
+    upload?: { url?: string; unsent?: string };
     /** Why the reports are not on disk. */
     unsaved?: string;
   };

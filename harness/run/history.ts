@@ -9,7 +9,7 @@ import type { RunResults } from "../reports/results.ts";
 import { History, type PastTest } from "../store/history.ts";
 import { Outbox } from "../store/history-outbox.ts";
 import { type Definition, digestOf, type RecordedTest, type SeriesName } from "../store/history-record.ts";
-import { type ObjectStore, openStore } from "../store/object-store.ts";
+import type { ObjectStore } from "../store/object-store.ts";
 import type { RunHeader } from "../store/run-state.ts";
 import type { Project } from "../suite/project.ts";
 import { writeFileAtomically } from "../support/atomic-file.ts";
@@ -53,12 +53,18 @@ export class RunHistory {
   readonly #earlier: Reading | undefined;
   #history: Promise<History> | undefined;
 
-  constructor(project: Project, header: RunHeader, folder: string, warn: (message: string) => void) {
+  constructor(
+    project: Project,
+    store: ObjectStore,
+    header: RunHeader,
+    folder: string,
+    warn: (message: string) => void,
+  ) {
     this.#project = project;
     this.#header = header;
     this.#folder = folder;
     this.#warn = warn;
-    this.#store = openStore(project.settings.history);
+    this.#store = store;
     this.#outbox = new Outbox(folder);
     this.#earlier = existsSync(join(folder, READING))
       ? JSON.parse(readFileSync(join(folder, READING), "utf8"))
@@ -119,7 +125,7 @@ export class RunHistory {
     try {
       const run = { id, startedAt, labels: withoutSecrets(labels, secretValues(this.#project.env)) };
       await this.#outbox.add({ run, tests }, track, this.#store);
-      remedy = "It is kept in the run's folder, and the next run adds it.";
+      remedy = "It is kept in the run's folder, and the next run adds it, as does: npx disagg upload";
       await this.#outbox.deliver(this.#store);
       return { location, recorded: all.length };
     } catch (error) {

@@ -10,6 +10,7 @@ import { FileJournal } from "../store/journal.ts";
 import { type Ownership, takeOwnership } from "../store/owner.ts";
 import { createRunFolder, markLatest } from "../store/run-folder.ts";
 import type { RunHeader, TestState } from "../store/run-state.ts";
+import { historyStoreOf } from "../suite/history-store.ts";
 import { schedulerOf } from "../suite/planned.ts";
 import type { Project } from "../suite/project.ts";
 import { realClock } from "../support/clock.ts";
@@ -57,6 +58,7 @@ export class Run {
   constructor(project: Project, options: RunOptions) {
     const { settings, site, env } = project;
     const rules = loadRules(settings.triage_rules);
+    const store = historyStoreOf(project, this.#warn);
     this.#project = project;
     this.#schedulers = createSchedulers(env, site.cluster);
     ({
@@ -82,7 +84,7 @@ export class Run {
       project,
       rules,
       runId: this.id,
-      history: new RunHistory(project, this.state.header, this.folder, this.#warn),
+      history: new RunHistory(project, store, this.state.header, this.folder, this.#warn),
       jobsFolder: site.output_dir ? join(site.output_dir, this.id) : join(this.folder, "jobs"),
       note: (message) => this.#progress.once(`note: ${message}`),
       clusterOf: (name) => this.#clusterOf(name),

@@ -31,6 +31,8 @@ export interface JobRequest extends JobHandle {
   plan: LaunchPlan;
   /** Secrets, and stored variables: given to the job and never written down. */
   env: Record<string, string>;
+  /** Variables that it must not inherit: the harness's own credentials. */
+  withheld?: string[];
   nodejs: string;
   avoidNodes: string[];
   startupTimeoutSeconds?: number;

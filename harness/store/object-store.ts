@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { lstat, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { S3Access } from "../model/reporting.ts";
 import { codeOf } from "../support/errors.ts";
+import { Bucket } from "./s3.ts";
 
 /** Texts by key. No key is ever given two different texts, so writers need no lock. */
 export interface ObjectStore {
@@ -15,8 +17,17 @@ export interface ObjectStore {
 }
 
 /** The store that the `history` setting names. */
-export function openStore(location: string): ObjectStore {
-  return new FolderStore(location);
+export function openStore(location: string, access: S3Access = {}, env = process.env): ObjectStore {
+  const [, name, path] = location.match(/^s3:\/\/([^/]+)\/?(.*)$/s) ?? [];
+  if (!name) return new FolderStore(location);
+  const bucket = new Bucket(name, access, env);
+  const root = path ? `${path}/` : "";
+  return {
+    location,
+    list: async (prefix) => (await bucket.list(root + prefix)).map((key) => key.slice(root.length)),
+    get: (key) => bucket.get(root + key),
+    put: (key, text) => bucket.put(root + key, text),
+  };
 }
 
 export class FolderStore implements ObjectStore {

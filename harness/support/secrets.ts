@@ -1,5 +1,5 @@
 const CREDENTIAL =
-  /(^|_)(SECRETS?|CREDENTIALS?)(_|$)|PASS(WORD|WD|PHRASE)|(^|_)(API|ACCESS|PRIVATE|AUTH|LICENSE)_?KEY(_|$)/;
+  /(^|_)(SECRETS?|CREDENTIALS?)(_|$)|PASS(WORD|WD|PHRASE)|WEBHOOK(_URL)?$|(^|_)(API|ACCESS|PRIVATE|AUTH|LICENSE)_?KEY(_|$)/;
 /** In serving, most tokens are pieces of text: only a name that ends in the word may be a credential. */
 const TOKEN = /(^|_)(AUTH|ACCESS|API)?TOKEN(_\d+)?$|^(HF|GH|GITHUB)_TOKEN_/;
 const TEXT_TOKEN = /(^|_)(PER|MAX|MIN|NUM|FIRST|NEXT|LAST|EOS|BOS|PAD|STOP|DISABLE|ENABLE)_/;

@@ -13,7 +13,7 @@ const WITH_SECRETS = `${SGLANG}
 environment: {HF_TOKEN: hunter1, MAX_TOKENS_PER_RANK: 8, PROXY: "http://me:hunter3@proxy.example"}
 frontend: {env: {HF_TOKEN: hunter2}, args: {api-key: hunter4, mask-token: "<m>"}}
 services: [{name: s, command: [x], env: {HF_TOKEN: hunter1}}]
-reporting: {s3: {secret_access_key: hunter5}, ai_analysis: {gh_token: hunter6}}
+reporting: {s3: {bucket: b, secret_access_key: hunter5}, ai_analysis: {gh_token: hunter6}}
 lock: {note: hunter7}`;
 
 test("secrets become references, and are nowhere but in Case.secrets", () => {

@@ -26,8 +26,8 @@ test("an invalid file is an error that lists every problem", () => {
 });
 
 test("keys with no effect say so, without their values", () => {
-  const root = folderWith({ "srtslurm.yaml": "cloud: {a: b}\nreporting: {s3: {secret_access_key: hunter2}}\n" });
+  const root = folderWith({ "srtslurm.yaml": "cloud: {a: b}\nreporting: {s3: {bucket: b, archive: [hunter2]}}\n" });
   const { warnings } = loadSite(root, {});
-  expect(warnings.map(({ key }) => key)).toEqual(["cloud", "reporting"]);
+  expect(warnings.map(({ key }) => key)).toEqual(["cloud", "reporting.s3.archive"]);
   expect(JSON.stringify(warnings)).not.toContain("hunter2");
 });

@@ -60,7 +60,7 @@ test.each([
 });
 
 test.each([
-  "reporting: {s3: {bucket: b}}",
+  "reporting: {s3: {bucket: b, archive: [x]}}",
   "output: {log_dir: /x}",
   "host_setup: {commands: [x]}",
   "observability: {enable_otel: true}",

@@ -59,7 +59,7 @@ export async function accept(ids: string[], options: Options): Promise<void> {
   await history
     .accept({ run, series: names.map(({ series }) => series), reason, acceptedAt: new Date().toISOString() })
     .catch((error) => {
-      throw new InputError(writeFailure(`to the history in ${settings.history}`, error));
+      throw new InputError(writeFailure(`to ${describeHistory(settings)}`, error));
     });
   const accepted = tests.map((test) => reconcile(test, jobsOf(test, state), project, options.write));
   if (options.json) printJson({ run, reason, tests: accepted });

@@ -125,13 +125,3 @@ export const identity = section("What should be running. A mismatch fails the te
   container: section("The image.", { image: line("Where it came from. Recorded, not compared.") }),
   frameworks: lineMap("Exact versions, by `dynamo`, `sglang`, `vllm` or `tensorrt_llm`."),
 });
-
-export const reporting = section(
-  "srtctl's status reports, uploads and failure analysis.",
-  {
-    status: anything("Endpoints that are told of each job."),
-    s3: anything("Where logs are uploaded."),
-    ai_analysis: anything("A model's analysis of a failure."),
-  },
-  { noEffect: "no status reports, uploads or analyses are made yet" },
-);

@@ -5,7 +5,8 @@ import { backend, engine, roles } from "./engine.ts";
 import { dynamo, frontend, healthCheck, infra } from "./frontend.ts";
 import { JOB_KEYS } from "./job.ts";
 import { resilience, test, thresholds } from "./judgement.ts";
-import { identity, observability, profiling, reporting, telemetry } from "./observation.ts";
+import { identity, observability, profiling, telemetry } from "./observation.ts";
+import { reporting } from "./reporting.ts";
 import { services } from "./services.ts";
 
 /** What the harness adds to a file of any dialect. */

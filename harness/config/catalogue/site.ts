@@ -1,7 +1,8 @@
 import { anything, count, flag, line, lineMap, prose, section } from "../fields.ts";
 import { healthCheck } from "./frontend.ts";
 import { hostSetup, TIME_LIMIT } from "./job.ts";
-import { exporter, reporting } from "./observation.ts";
+import { exporter } from "./observation.ts";
+import { reporting } from "./reporting.ts";
 
 const optionalLine = (description: string) => line(description, { minLength: 0 });
 

@@ -32,6 +32,7 @@ export const srtctl: Dialect = {
       job,
       model: { path: job && modelPathOf(reading), precision: recipe.model?.precision?.toLowerCase() },
       secrets: reading.secrets.values,
+      reporting: reading.recipe.reporting,
     };
   },
 };

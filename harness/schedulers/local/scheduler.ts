@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { JobHandle, JobReport } from "../../model/job-report.ts";
 import { refsIn } from "../../model/text.ts";
 import { messageOf } from "../../support/errors.ts";
-import { inheritedEnvironment } from "../environment.ts";
+import { inheritedEnvironment, jobEnvironment } from "../environment.ts";
 import type { Cluster, JobRequest, Scheduler, Submission } from "../scheduler.ts";
 import { hasEndMarker, JOB_LOG, readJobRecord, revokeFolder, SCRIPT_NAME, writeJobFolder } from "../script/folder.ts";
 import { ownReport } from "../script/own-report.ts";
@@ -32,7 +32,7 @@ export class LocalScheduler implements Scheduler {
     try {
       const script = await writeJobFolder(job, renderScript(job, localTarget(job, lease.ports)));
       log = openSync(join(job.dir, JOB_LOG), "a");
-      const env = { ...this.#env, ...job.env };
+      const env = jobEnvironment(this.#env, job);
       const child = spawn("bash", [script], { env, detached: true, stdio: ["ignore", log, log] });
       child.unref();
       child.once("close", lease.release);

@@ -52,6 +52,7 @@ export interface JobRecord {
   silentNodes: string[];
   /** The last phase begun. */
   phase?: string;
+  phases: { stage: string; name: string; at: number }[];
   steps: Record<string, { log: string; startedAt: number; endedAt?: number; exitCode?: number }>;
   failure?: { kind: string; log: string; message: string };
   /** The files that the job saw as it ended, with their sizes. */
@@ -62,7 +63,7 @@ export async function readJobRecord(dir: string): Promise<JobRecord> {
   const read = (name: string): Promise<string> => readFile(join(dir, STATE_FOLDER, name), "utf8").catch(() => "");
   // The marker is written last, so it is read first.
   const exit = await read("exit");
-  const record: JobRecord = { nodes: [], silentNodes: [], steps: {}, listing: {} };
+  const record: JobRecord = { nodes: [], silentNodes: [], phases: [], steps: {}, listing: {} };
   if (/^\d+\n$/.test(exit)) record.exitCode = Number(exit);
   for (const line of (await read("events")).split("\n").slice(0, -1)) addEvent(record, line);
 
@@ -78,6 +79,7 @@ function addEvent(record: JobRecord, line: string): void {
   const [seconds, event, name = "", detail = ""] = line.split("\t");
   const at = Math.round(Number(seconds) * 1000);
   const step = record.steps[name];
+  if (event === "phase") record.phases.push({ stage: name, name: detail, at });
   if (event === "phase" && name === "benchmark") record.benchmarkAt ??= at;
   if (event === "nodes") record.nodes = detail.split(" ");
   else if (event === "silent") record.silentNodes = detail.split(" ");

@@ -4,7 +4,7 @@ import { userInfo } from "node:os";
 import type { JobHandle, JobReport } from "../../model/job-report.ts";
 import { type CommandResult, type RunCommand, runCommand } from "../../support/command.ts";
 import { InputError } from "../../support/errors.ts";
-import { inheritedEnvironment } from "../environment.ts";
+import { inheritedEnvironment, jobEnvironment } from "../environment.ts";
 import type { Cluster, JobRequest, Scheduler, Submission } from "../scheduler.ts";
 import { hasEndMarker, revokeFolder, writeJobFolder } from "../script/folder.ts";
 import { ownReport } from "../script/own-report.ts";
@@ -44,7 +44,9 @@ export class SlurmScheduler implements Scheduler {
   async submit(job: JobRequest): Promise<Submission> {
     const script = await writeJobFolder(job, renderScript(job, slurmTarget(job)));
     const args = ["--parsable", `--job-name=${job.name}`, `--output=${outputPattern(job.dir)}`, script];
-    return readSubmission(await this.#run("sbatch", args, { env: { ...this.#env, ...job.env }, timeoutSeconds: 120 }));
+    return readSubmission(
+      await this.#run("sbatch", args, { env: jobEnvironment(this.#env, job), timeoutSeconds: 120 }),
+    );
   }
 
   async poll(jobs: JobHandle[]): Promise<Map<string, JobReport>> {
