@@ -38,7 +38,7 @@ export function selectFrom(paths: string[], options: Record<string, unknown>): S
   const project = projectFrom(options);
   const selection =
     paths.length > 0
-      ? narrow({ tests: paths.flatMap((path) => loadPath(path, project)), leftOut: {} }, project.settings)
+      ? narrow({ tests: paths.flatMap((path) => loadPath(path, project)), leftOut: {} }, project.settings, true)
       : selectTests(project.settings, loadOptionsOf(project), project.cwd);
   if (selection.tests.length === 0 && !selection.handWritten?.length) {
     const reasons = Object.entries(selection.leftOut).map(([reason, count]) => `; ${count} left out: ${reason}`);

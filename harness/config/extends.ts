@@ -44,14 +44,14 @@ export class VariantLoader {
 
   load(given: string, edit: (tree: Mapping) => Mapping): Variant[] {
     const { path, selector } = splitSelector(given);
-    const variants = this.#variantsOf(path, []).filter(({ onRequest }) => !onRequest || selector === "base");
+    const variants = this.#variantsOf(path, []).filter(({ onRequest }) => !onRequest || selector === onRequest);
     const edited = variants.map((variant) => ({ ...variant, tree: edit(variant.tree) }));
     return this.#select(this.#note(this.#expansion.sweep(edited)), selector, (message) => ({ file: path, message }));
   }
 
   #select(variants: Variant[], selector: string | undefined, blame: (message: string) => Problem): Variant[] {
     const chosen = selectVariants(variants, selector);
-    if (chosen.length > 0) return chosen.map((variant) => ({ ...variant, onRequest: false }));
+    if (chosen.length > 0) return chosen.map((variant) => ({ ...variant, onRequest: undefined }));
     throw new ConfigError(blame(describeMiss(selector ?? "", variants.map(({ label }) => label).filter(Boolean))));
   }
 

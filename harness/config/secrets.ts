@@ -54,7 +54,7 @@ function mayBeSecret(value: unknown): boolean {
 }
 
 function isEnvironment(key: string): boolean {
-  return /^env$|environment$/.test(key);
+  return /^env$|environment$|env_var$/.test(key);
 }
 
 export function variableNamedBy(value: string): string | undefined {

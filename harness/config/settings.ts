@@ -115,7 +115,7 @@ export function loadSettings(
   const reports = given.reports ?? join(root, "reports");
   return {
     root,
-    configs: join(root, "configs"),
+    configs: defaultConfigs(root, env),
     reports,
     history: join(reports, "history"),
     hasDefaultHistory: given.history === undefined,
@@ -137,6 +137,14 @@ export function loadSettings(
     github_api_url: "https://api.github.com",
     ...given,
   };
+}
+
+/** Where TensorRT-LLM's harnesses keep theirs counts too. */
+function defaultConfigs(root: string, { DISAGG_CONFIG_FOLDER, WORK_DIR }: NodeJS.ProcessEnv): string {
+  if (DISAGG_CONFIG_FOLDER) return resolve(root, DISAGG_CONFIG_FOLDER);
+  const own = join(root, "configs");
+  const places = [...(WORK_DIR ? [resolve(root, WORK_DIR, "test_configs")] : []), own, join(root, "test_configs")];
+  return places.find((place) => existsSync(place)) ?? own;
 }
 
 function findFile(folder: string): string | undefined {

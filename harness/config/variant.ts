@@ -12,8 +12,8 @@ export interface Variant {
   label: string;
   /** All that a selector or `when.variant` may call it: its key, its group, its label. */
   names: string[];
-  /** Runs only when it is selected by name. */
-  onRequest?: boolean;
+  /** Runs only when it is selected by this name. */
+  onRequest?: string;
 }
 
 /** A variant that is derived from `parent`, and also answers to its names. */
@@ -35,7 +35,7 @@ export function matchesName(names: Iterable<string>, glob: string): boolean {
 export function selectVariants(variants: Variant[], selector: string | undefined): Variant[] {
   return variants.filter(({ names, onRequest }) => {
     if (selector === undefined) return !onRequest;
-    return onRequest ? selector === "base" : matchesName(names, selector);
+    return onRequest ? selector === onRequest : matchesName(names, selector);
   });
 }
 

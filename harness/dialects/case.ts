@@ -32,7 +32,16 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
   const settings = readTestSettings(own.test ?? {}, findings);
 
   const errors = inOrder(findings.errors);
-  const loaded = { id, file, name, tags: asList(own.test?.tags), gpuType, errors, warnings: findings.warnings };
+  const loaded: LoadedCase = {
+    id,
+    file,
+    name,
+    tags: asList(own.test?.tags),
+    gpuType,
+    errors,
+    warnings: findings.warnings,
+  };
+  if (translation.unsuited) loaded.unsuited = translation.unsuited;
   if (!job || errors.length > 0) return loaded;
 
   const variables = Object.fromEntries(settings.requiresEnv.map((each) => [each, options.env[each]]));
@@ -49,6 +58,8 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
       },
     },
     thresholds: [...(translation.thresholds ?? []), ...thresholds],
+    ...(translation.headlineMetrics && { headlineMetrics: translation.headlineMetrics }),
+    ...(translation.perfLabels && { perfLabels: translation.perfLabels }),
     ...settings,
     resilience: readResilience(own.resilience ?? {}),
     needs: [],

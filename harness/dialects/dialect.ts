@@ -4,7 +4,7 @@ import type { Findings } from "../config/findings.ts";
 import type { Mapping } from "../config/tree.ts";
 import type { Variant } from "../config/variant.ts";
 import type { YamlFile } from "../config/yaml.ts";
-import type { Case } from "../model/case.ts";
+import type { Case, LoadedCase } from "../model/case.ts";
 import type { Job } from "../model/job.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Reporting } from "../model/reporting.ts";
@@ -33,6 +33,7 @@ export interface Translation {
   own: Pick<OwnKeys, "thresholds" | "resilience" | "test">;
   name?: string;
   gpuType?: string;
+  unsuited?: LoadedCase["unsuited"];
   /** Absent if it could not be read. */
   job?: Job;
   /** For the series key: the model as the config names it, not as a path of this machine. */
@@ -41,6 +42,9 @@ export interface Translation {
   reporting?: Reporting;
   /** What the dialect's own keys add. The user's `thresholds` follow these. */
   thresholds?: Case["thresholds"];
+  /** In place of the usual ones, unless `test.headline_metrics` says otherwise. */
+  headlineMetrics?: string[];
+  perfLabels?: Case["perfLabels"];
   /** What to store in place of the config as written, where that depends on more than its text. */
   stored?: Mapping;
 }

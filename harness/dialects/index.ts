@@ -12,11 +12,12 @@ import type { LoadOptions } from "./options.ts";
 import { srtctl } from "./srtctl/index.ts";
 import { expandOverrides, mergeRecipes, withEngineAsMap } from "./srtctl/overrides.ts";
 import { expandSweeps } from "./srtctl/sweep.ts";
+import { trtllm } from "./trtllm/index.ts";
 
 export type { LoadOptions } from "./options.ts";
 
 /** The first that recognises a config reads it. srtctl is last: other formats share some of its keys. */
-const DIALECTS: Dialect[] = [srtctl];
+const DIALECTS: Dialect[] = [trtllm, srtctl];
 
 /** A file's variants, valid or not. `file` may end in `:selector`. One that cannot be expanded gives one case. */
 export function loadCases(file: string, baseId: string, options: LoadOptions): LoadedCase[] {

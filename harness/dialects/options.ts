@@ -3,6 +3,8 @@ import type { Site } from "../config/site.ts";
 export interface LoadOptions {
   site: Site;
   env: NodeJS.ProcessEnv;
+  /** The `gpu_type` setting. */
+  gpuType?: string;
   /** Each `--image`, as `[ALIAS=]REF`. */
   images: string[];
   /** Each `--set`, as `KEY=VALUE`. */

@@ -28,6 +28,8 @@ export interface Case {
   scheduler?: SchedulerName;
   /** The site's, with the config's over them. */
   pods?: PodSettings;
+  /** Present if its results also go into TensorRT-LLM's CSV file. */
+  perfLabels?: PerfLabels;
   job: Job;
   /** The values behind the job's secret references. Never stored or shown. */
   secrets: Record<string, string>;
@@ -35,6 +37,22 @@ export interface Case {
   reporting?(): Reporting;
   /** Where a key, given in the spelling of schema 2, stands in the user's files, and how they spell it. */
   locate(key: string): Omit<Problem, "message">;
+}
+
+export interface PerfLabels {
+  model: string;
+  precision: string;
+  gpuType: string;
+  /** As its list named it. */
+  name?: string;
+}
+
+/** What a test's line in a list says of it. */
+export interface Listing {
+  /** Another harness's name for it. */
+  alias?: string;
+  /** In place of the config's own. */
+  timeLimitSeconds?: number;
 }
 
 export interface Source {
@@ -53,6 +71,9 @@ export interface LoadedCase {
   name: string;
   tags: string[];
   gpuType?: string;
+  /** It does not run on this site's GPU. One that is only assumed does not hold against a file named by its path. */
+  unsuited?: { reason: string; isAssumed: boolean };
+  listing?: Listing;
   errors: Problem[];
   warnings: Problem[];
   /** Absent if there are errors. */

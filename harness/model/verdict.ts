@@ -1,5 +1,5 @@
 import type { Point, Result } from "../metrics/result.ts";
-import type { Waiver } from "./case.ts";
+import type { PerfLabels, Waiver } from "./case.ts";
 import type { Job } from "./job.ts";
 import type { Location } from "./problem.ts";
 import type { Trend } from "./trend.ts";
@@ -114,6 +114,7 @@ export interface Verdict {
   aiAnalysis?: { model: string; text: string };
   /** The figures come from a simulator or a mock engine. */
   simulated: boolean;
+  perfLabels?: PerfLabels;
   gpuHours: number;
   waiver?: Waiver & { ageDays?: number; expired: boolean };
   notes: string[];

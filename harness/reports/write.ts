@@ -2,11 +2,14 @@ import { join } from "node:path";
 import { isGreen } from "../model/verdict.ts";
 import { writeFileAtomically } from "../support/atomic-file.ts";
 import { junitOf } from "./junit.ts";
+import { PERF_CSV, perfCsvOf } from "./perf-csv.ts";
 import type { RunResults } from "./results.ts";
 
 export function writeReports(folder: string, results: RunResults): void {
   const red = new Set(results.tests.filter((test) => !isGreen(test.status)).map((test) => test.id));
   writeFileAtomically(join(folder, "results.json"), `${JSON.stringify(results, null, 2)}\n`);
   writeFileAtomically(join(folder, "junit.xml"), junitOf(results));
+  const perfCsv = perfCsvOf(results.tests);
+  if (perfCsv) writeFileAtomically(join(folder, PERF_CSV), perfCsv);
   writeFileAtomically(join(folder, "failed.txt"), [...red].map((id) => `${id}\n`).join(""));
 }

@@ -65,6 +65,7 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
     repeat: test.repeat,
     kind: test.case?.job.kind,
     simulated,
+    ...(test.case?.perfLabels && { perfLabels: { ...test.case.perfLabels, name: test.listing?.alias } }),
     waiver,
     notes: [],
   };

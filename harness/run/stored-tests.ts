@@ -20,8 +20,8 @@ export function keyOf({ id, repeat }: { id: string; repeat?: number }): string {
 
 /** Keeps all that is needed to run the test again as it is now. */
 export function storeTest(test: RunTest, folder: string, project: Project): StoredTest {
-  const { id, repeat, skip, case: testCase } = test;
-  const stored = { key: keyOf(test), id, repeat, file: resolve(test.file), files: [], env: {}, skip };
+  const { id, repeat, skip, listing, case: testCase } = test;
+  const stored = { key: keyOf(test), id, repeat, file: resolve(test.file), files: [], env: {}, skip, listing };
   if (!testCase) return stored;
   const { resolved, files } = testCase.source;
   const config = join("configs", `${slugOf(id)}.yaml`);
@@ -86,7 +86,15 @@ export function loadStoredTest(stored: StoredTest, folder: string, project: Proj
   const withoutEdits = original
     ? loadCases(join(folder, original), id, { ...options, set: [], unset: [] })[0]?.case
     : undefined;
-  return { ...test, unedited: withoutEdits, file: stored.file, repeat, skip, storedEnv: stored.env };
+  return {
+    ...test,
+    unedited: withoutEdits,
+    file: stored.file,
+    repeat,
+    skip,
+    listing: stored.listing,
+    storedEnv: stored.env,
+  };
 }
 
 /** How today's files and image differ from those that the test ran with. */

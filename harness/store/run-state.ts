@@ -1,4 +1,4 @@
-import type { SchedulerName } from "../model/case.ts";
+import type { Listing, SchedulerName } from "../model/case.ts";
 import type { JobHandle, JobReport } from "../model/job-report.ts";
 import type { Location } from "../model/problem.ts";
 import type { Cause, Outcome, Verdict } from "../model/verdict.ts";
@@ -37,6 +37,7 @@ export interface StoredTest {
   files: { path: string; sha256: string }[];
   /** The variables that its config requires or mentions, secrets apart. */
   env: Record<string, string>;
+  listing?: Listing;
   skip?: { reason: string; location: Location };
 }
 

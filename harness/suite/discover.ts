@@ -13,6 +13,8 @@ export interface ConfigFile {
 export function discover(folder: string, configsFolder: string): ConfigFile[] {
   if (!existsSync(folder)) throw new InputError(`the configs folder ${folder} does not exist`);
   const ignore = ["**/_*", "**/_*/**", "**/node_modules/**", "**/srtslurm.yaml"];
+  // What TensorRT-LLM's harness keeps, and leaves behind, beside its configs.
+  if (basename(resolve(folder)) === "test_configs") ignore.push("templates/**", "**/*-temp.yaml");
   return globSync("**/*.{yaml,yml}", { cwd: folder, ignore, caseSensitiveMatch: false })
     .sort()
     .map((name) => `${folder.replace(/\/$/, "")}/${name}`)

@@ -23,6 +23,7 @@ export function planTest<Test extends LoadedCase>(
   // The real job is planned for a rehearsal too: a config that could not run must not rehearse green.
   let { plan, errors, warnings } = planCase(test.case, context);
   if (plan) errors = [...errors, ...unmeasuredPoints(test.case, plan)];
+  if (plan && test.listing?.timeLimitSeconds) plan = { ...plan, timeLimitSeconds: test.listing.timeLimitSeconds };
   const rehearsal = settings.simulate && errors.length === 0 && rehearse(test.case);
   if (rehearsal) ({ plan, errors } = planCase(rehearsal, context));
   return {

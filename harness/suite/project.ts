@@ -27,5 +27,5 @@ export function openProject(
 }
 
 export function loadOptionsOf({ site, env, settings }: Project): LoadOptions {
-  return { site, env, images: settings.image, set: settings.set, unset: settings.unset };
+  return { site, env, gpuType: settings.gpu_type, images: settings.image, set: settings.set, unset: settings.unset };
 }

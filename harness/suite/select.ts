@@ -9,6 +9,7 @@ import { didYouMean } from "../support/nearest.ts";
 import { readTextFile } from "../support/text-file.ts";
 import { type ConfigFile, cleanId, discover } from "./discover.ts";
 import { selectHandWritten } from "./hand-written.ts";
+import { isPytestId, matchPytestId, pytestIdsLike } from "./pytest-ids.ts";
 import { findTestList, type ListEntry, readTestList } from "./test-list.ts";
 
 export interface SelectedTest extends LoadedCase {
@@ -48,11 +49,12 @@ export function findTest(id: string, settings: Settings, options: LoadOptions): 
   throw new InputError(`${id} matches ${matches.length} tests. Name one, such as: ${some.join(", ")}`);
 }
 
-export function narrow(selection: Selection, { gpu_type, simulate }: Settings): Selection {
+export function narrow(selection: Selection, { gpu_type, simulate }: Settings, areNamed = false): Selection {
   const leftOut = { ...selection.leftOut };
   const tests = selection.tests.filter((test) => {
     let reason: string | undefined;
-    if (gpu_type && test.gpuType && test.gpuType !== gpu_type) reason = `not for ${gpu_type}`;
+    if (test.unsuited && !(areNamed && test.unsuited.isAssumed)) reason = test.unsuited.reason;
+    else if (gpu_type && test.gpuType && test.gpuType !== gpu_type) reason = `not for ${gpu_type}`;
     else if (simulate && test.case && test.case.job.kind !== "serving") reason = "no servers to simulate";
     if (reason) leftOut[reason] = (leftOut[reason] ?? 0) + 1;
     return reason === undefined;
@@ -78,7 +80,9 @@ function fromList(entries: ListEntry[], library: Library): Omit<Selection, "list
       chosen.set(test.id, test);
     }
     for (const match of matches) {
-      const test = chosen.get(match.id) ?? match;
+      const earlier = chosen.get(match.id) ?? match;
+      const { timeLimitSeconds } = entry;
+      const test = timeLimitSeconds ? { ...earlier, listing: { ...earlier.listing, timeLimitSeconds } } : earlier;
       const skip = entry.skip === undefined ? undefined : { reason: entry.skip, location: entry.location };
       if (entry.excludes) excluded.add(match.id);
       else chosen.set(match.id, skip ? { ...test, skip } : test);
@@ -117,6 +121,9 @@ class Library {
     const tag = written.match(/^tag:\s*(.+)$/)?.[1];
     if (tag) return this.all().filter((test) => test.tags.includes(tag) || mayHideTag(test, tag));
 
+    const aliased = this.#aliased(written);
+    if (aliased.length > 0 || isPytestId(written)) return aliased;
+
     const pattern = this.#asId(written);
     const [, filePattern = "", variantPattern] = pattern.match(/^([^:]*)(?::(.*))?$/s) ?? [];
     if (this.#files.has(filePattern)) return this.#variants(filePattern, variantPattern);
@@ -133,8 +140,26 @@ class Library {
   }
 
   namesLike(pattern: string): string[] {
+    if (isPytestId(pattern)) return pytestIdsLike(pattern, [...this.#files.values()].flat());
     if (pattern.startsWith("tag:")) return this.all().flatMap((test) => test.tags.map((tag) => `tag:${tag}`));
     return [...this.#files.keys(), ...[...this.#loaded.values()].flat().map((test) => test.id)];
+  }
+
+  /** By the ID that pytest gave it, unless a test has that very ID here. */
+  #aliased(written: string): LoadedCase[] {
+    if (this.#files.has(written)) return [];
+    const { files, variant, name } = matchPytestId(written, [...this.#files.values()].flat());
+    const [file, twin] = files;
+    if (!file) return [];
+    if (twin) {
+      const message = `${written} fits ${twin.path} too: name one of them by its path`;
+      return [
+        { id: written, file: file.path, name: written, tags: [], errors: [{ file: file.path, message }], warnings: [] },
+      ];
+    }
+    const tests = variant ? loadCases(`${file.path}:${variant}`, file.id, this.#options) : this.#load(file.id);
+    // Several variants would share the one name.
+    return tests.length === 1 && name ? tests.map((test) => ({ ...test, listing: { alias: name } })) : tests;
   }
 
   /** People also paste paths. */

@@ -11,8 +11,12 @@ export interface ListEntry {
   excludes: boolean;
   /** The reason, if the line ends in SKIP. */
   skip?: string;
+  /** From `TIMEOUT (minutes)`. */
+  timeLimitSeconds?: number;
   location: Location;
 }
+
+const TIMEOUT = /,?\s+TIMEOUT\s*\(\s*([1-9]\d*)\s*\)/i;
 
 /** As given, else under `testlists/`. */
 export function findTestList(name: string, cwd: string, root: string): string {
@@ -37,13 +41,18 @@ export function parseTestList(text: string, file: string): ListEntry[] {
     const line = raw.replace(/[\u200b\ufeff]/g, "").trim();
     if (line === "" || line.startsWith("#")) return [];
     // A reason may hold a #, so SKIP is taken off before any comment.
-    const skipped = line.match(/^([^#]*?)\s+SKIP(?:\s*\((.*?)\))?(?:\s+#.*)?$/i);
-    const entry = skipped?.[1] ?? line.replace(/\s+#.*$/, "");
+    const skipped = line.match(/^([^#]*?)\s+SKIP(?:\s*\((.*?)\))?(?:\s+TIMEOUT\s*\(\d+\))?(?:\s+#.*)?$/i);
+    const timeout = TIMEOUT.exec(skipped?.[1] ?? line.replace(/\s+#.*$/, ""))?.[1];
+    // A line of pytest's may come from a list in YAML. Every job is isolated anyway.
+    const entry = (skipped?.[1] ?? line.replace(/\s+#.*$/, ""))
+      .replace(TIMEOUT, "")
+      .replace(/^-\s+(?=.*::)|(?<=\]),?\s+ISOLATION$/g, "");
     return [
       {
         pattern: entry.replace(/^!\s*/, "").replace(/^"(.*)"$/, "$1"),
         excludes: entry.startsWith("!"),
         ...(skipped && { skip: skipped[2]?.trim() || "no reason given" }),
+        ...(timeout && { timeLimitSeconds: Number(timeout) * 60 }),
         location: { file, line: index + 1, column: 1 },
       },
     ];

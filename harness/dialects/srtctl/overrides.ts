@@ -35,7 +35,7 @@ export function expandOverrides(
     return deriveVariant(parent, named, asLabel(label), names);
   };
 
-  const variants: Variant[] = [{ ...deriveVariant(parent, base, "base"), onRequest: true }];
+  const variants: Variant[] = [{ ...deriveVariant(parent, base, "base"), onRequest: "base" }];
   const taken = new Set(["base", ...keys]);
   for (const key of keys) {
     const over = mapAt(file, key);
