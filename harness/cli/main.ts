@@ -4,6 +4,7 @@ import { codeOf, InputError, UsageError } from "../support/errors.ts";
 import type { Register } from "./command.ts";
 
 const COMMANDS: Record<string, string> = {
+  init: "write a working project here, or wrappers for existing recipes",
   list: "show the tests that would run",
   validate: "report every problem in configs and test lists",
   plan: "show the jobs that configs become",

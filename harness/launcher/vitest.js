@@ -68,6 +68,15 @@ function flagValue(name, inline, following) {
   return value || refuse(`${name} needs a value`);
 }
 
+/** Without the plugin Vitest runs the project's own tests, whose passing would be taken for the cluster tests'. */
+function requirePlugin() {
+  if (globalThis[Symbol.for("disagg-harness.plugin")]) return;
+  console.error(
+    "vitest: no cluster test ran. Check that the Vitest config has plugins: [disagg()], or run: disagg init",
+  );
+  process.exitCode ||= 1;
+}
+
 function stockBin() {
   for (const from of [join(process.cwd(), "package.json"), import.meta.url]) {
     try {
@@ -81,12 +90,12 @@ function stockBin() {
 }
 
 const { settings, used, rest } = takeOurFlags(process.argv.slice(2));
+const isEnabled = /^(1|true)$/i.test(process.env.DISAGG ?? "");
 if (used.length > 0) {
-  if (!/^(1|true)$/i.test(process.env.DISAGG ?? "")) {
-    refuse(`${used[0]} is for cluster tests, which run only with DISAGG=1 or --disagg`);
-  }
+  if (!isEnabled) refuse(`${used[0]} is for cluster tests, which run only with DISAGG=1 or --disagg`);
   process.env.DISAGG_FLAGS = JSON.stringify(settings);
 }
 if (rest.includes("--help") || rest.includes("-h")) console.log(HELP);
+else if (isEnabled && !rest.includes("--version") && !rest.includes("-v")) process.on("exit", requirePlugin);
 process.argv.splice(2, process.argv.length, ...rest);
 await import(pathToFileURL(stockBin()).href);

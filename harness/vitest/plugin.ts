@@ -6,6 +6,8 @@ import { isEnabled } from "./protocol.ts";
 export function disagg(): Plugin {
   const name = "disagg-harness";
   if (!isEnabled(process.env)) return { name };
+  // The launcher looks for this.
+  Reflect.set(globalThis, Symbol.for("disagg-harness.plugin"), true);
   // As the user set it, before Vite and Vitest add their own variables: jobs inherit it.
   const env = { ...process.env };
   let configure: typeof import("./configure.ts").configure;

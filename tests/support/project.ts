@@ -21,6 +21,12 @@ const VITEST_CONFIG = `import { disagg } from "disagg-harness";
 export default { plugins: [disagg()] };
 `;
 
+/** This process's variables, without those that Vitest, a CI system or this checkout's npm scripts have set. */
+export function userEnv() {
+  const isOurs = /^(VITEST|DISAGG|SRTSLURM|GITHUB_|npm_config_(local_prefix|install_links|omit_lockfile))/;
+  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isOurs.test(name))), NO_COLOR: "1" };
+}
+
 /**
  * A user's project in a temporary folder, driven through the real bins. `files` maps paths to text, or to data that is
  * written as YAML. It is removed when the test passes, and kept for a look when it fails.
@@ -44,12 +50,11 @@ export function createProject(files = {}, { env = {}, context = { onTestFinished
   symlinkSync(CHECKOUT, path("node_modules/disagg-harness"));
   symlinkSync(join(CHECKOUT, "node_modules/vitest"), path("node_modules/vitest"));
 
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(VITEST|DISAGG|SRTSLURM|GITHUB_)/.test(name));
   const children = [];
   const run = (bin, args, extra) => {
     const child = execa(process.execPath, [join(CHECKOUT, bin), ...args], {
       cwd: root,
-      env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...env, ...extra },
+      env: { ...userEnv(), ...env, ...extra },
       extendEnv: false,
       reject: false,
       forceKillAfterDelay: false,

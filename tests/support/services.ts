@@ -18,6 +18,9 @@ export const TOKENIZER_DIR = join(SERVICES_DIR, "tokenizer");
 /** The same model with its weights, for `llama-server`. */
 export const GGUF_MODEL = join(SERVICES_DIR, "model", "model.gguf");
 
+/** The folder of a newer `node`, `npm` and `npx`. */
+export const NODE24_BIN = join(SERVICES_DIR, "node24", "bin");
+
 const VENVS = ["dynamo", "sglang-router", "aiperf", "lm-eval"] as const;
 
 const PRESENT = {
@@ -32,6 +35,10 @@ const PRESENT = {
   nginx: () => isOnPath("nginx"),
   "node-exporter": () => isOnPath("prometheus-node-exporter"),
   chromium: () => isOnPath("chromium"),
+  actionlint: () => isInstalled("actionlint"),
+  node24: () => isInstalled("node24"),
+  // Only a machine that has installed services is taken to have a package registry within reach.
+  registry: () => process.env.REQUIRE_SERVICES === "1" || existsSync(SERVICES_DIR),
   shellcheck: () => isOnPath("shellcheck"),
 };
 
