@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { SettingName } from "../config/settings.ts";
 import { loadPath } from "../suite/load-path.ts";
 import { loadOptionsOf, openProject, type Project } from "../suite/project.ts";
-import { narrow, type Selection, selectTests } from "../suite/select.ts";
+import { checkNeeds, narrow, type Selection, selectTests } from "../suite/select.ts";
 import { InputError, UsageError } from "../support/errors.ts";
 import { repeatable, settingFlags, warn } from "./command.ts";
 
@@ -38,11 +38,16 @@ export function selectFrom(paths: string[], options: Record<string, unknown>): S
   const project = projectFrom(options);
   const selection =
     paths.length > 0
-      ? narrow({ tests: paths.flatMap((path) => loadPath(path, project)), leftOut: {} }, project.settings, true)
+      ? narrow({ tests: loadPaths(paths, project), leftOut: {} }, project.settings, true)
       : selectTests(project.settings, loadOptionsOf(project), project.cwd);
   if (selection.tests.length === 0 && !selection.handWritten?.length) {
     const reasons = Object.entries(selection.leftOut).map(([reason, count]) => `; ${count} left out: ${reason}`);
     throw new InputError(`no test is selected${reasons.join("")}`);
   }
   return { ...selection, project };
+}
+
+function loadPaths(paths: string[], project: Project): Selection["tests"] {
+  const tests = paths.flatMap((path) => loadPath(path, project));
+  return checkNeeds(tests, project.settings, loadOptionsOf(project));
 }

@@ -62,7 +62,7 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
     ...(translation.perfLabels && { perfLabels: translation.perfLabels }),
     ...settings,
     resilience: readResilience(own.resilience ?? {}),
-    needs: [],
+    needs: asList(own.test?.needs),
     get seriesKey() {
       seriesKey ??= seriesKeyOf(job, model, variables);
       return seriesKey;

@@ -17,7 +17,7 @@ export interface Case {
   maxErrorRate: number;
   waiver?: Waiver;
   resilience: Resilience;
-  /** IDs of tests that must end first. */
+  /** Tests that must end first, as written: what a test list takes, or `:variant` for one of the same file. */
   needs: string[];
   /** Variables that must be set at submission. */
   requiresEnv: string[];

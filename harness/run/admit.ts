@@ -50,6 +50,8 @@ export interface Admission {
   rules: Rules;
   history: RunHistory;
   clusterOf(scheduler: SchedulerName): Promise<Cluster>;
+  /** The keys under which this run has these tests. */
+  keysOf(ids: string[]): string[];
   warn(message: string): void;
   note(message: string): void;
 }
@@ -110,7 +112,10 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
     confirm: test.repeat === undefined && admission.history.confirm,
     hasOtherNodes: cluster.remote,
   };
-  return runnable(state, { ...job, judging }, test.storedEnv, { ...admission, project });
+  // Object.assign, since a copy would freeze the getters.
+  return Object.assign(runnable(state, { ...job, judging }, test.storedEnv, { ...admission, project }), {
+    needs: admission.keysOf(test.needs ?? []),
+  });
 }
 
 async function historyOf(test: RunTest, job: AdmittedJob, admission: Admission): Promise<TestHistory | undefined> {

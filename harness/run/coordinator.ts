@@ -6,6 +6,7 @@ import type { JobRequest, Scheduler } from "../schedulers/scheduler.ts";
 import type { JobState } from "../store/run-state.ts";
 import { formatDuration } from "../support/duration.ts";
 import { harnessFault, isUnfinished, type NextStep, nextStep } from "./next-step.ts";
+import { unmetNeed } from "./prerequisites.ts";
 import { INTERRUPTED, Submitter, unwritable } from "./submitter.ts";
 import type { JobLimits } from "./watched-job.ts";
 import { type WatchContext, Watcher } from "./watcher.ts";
@@ -18,6 +19,8 @@ export interface RunnableTest {
   nodes: number;
   resilience: Resilience;
   limits: JobLimits;
+  /** The keys of the tests that must end first. Each has its verdict, or is started no later than this one. */
+  needs?: string[];
   /** Its nth job, from 1, with a name and folder of its own. */
   job(number: number, since: number): Promise<JobRequest>;
   inspect(job: JobState, ended: JobReport): Promise<Outcome>;
@@ -49,6 +52,7 @@ export class Coordinator {
   readonly #window: Window;
   readonly #submitter: Submitter;
   readonly #watchers = new Map<SchedulerName, Watcher>();
+  readonly #endings = new Map<string, Promise<Verdict>>();
   #redVerdicts = 0;
 
   constructor(context: CoordinatorContext) {
@@ -68,7 +72,11 @@ export class Coordinator {
       const last = this.#jobsOf(test).at(-1);
       return last && !last.ended && !last.withdrawn ? this.#window.occupy(test.nodes) : undefined;
     });
-    return tests.map((test, index) => this.#run(test, { release: slots[index] }));
+    return tests.map((test, index) => {
+      const ending = this.#run(test, { release: slots[index] });
+      this.#endings.set(test.key, ending);
+      return ending;
+    });
   }
 
   /** Journals a verdict, also one that needed no job. */
@@ -100,6 +108,8 @@ export class Coordinator {
   async #decide(test: RunnableTest, slot: { release?: Release }): Promise<Verdict> {
     const { journal, clock, bail, say } = this.#context;
     const jobs = this.#jobsOf(test);
+    const unmet = jobs.length === 0 && test.needs?.length ? await this.#awaitNeeds(test.needs) : undefined;
+    if (unmet) return test.conclude(jobs, "cancelled", this.isStopped ? INTERRUPTED : unmet);
     // What stopped an earlier harness, such as a full disk, may have been mended since.
     let isSecondChance = isUnfinished(jobs.at(-1)?.withdrawn, false);
     for (;;) {
@@ -134,6 +144,13 @@ export class Coordinator {
       const fault = await this.#submit(test, jobs.length + 1, step.avoidNodes);
       if (fault) return test.conclude(jobs, fault.class === "config" ? "invalid" : "infra", fault);
     }
+  }
+
+  async #awaitNeeds(keys: string[]): Promise<Cause | undefined> {
+    // Lets `start` reach the tests that come after this one.
+    await Promise.resolve();
+    const { tests } = this.#context.journal.state;
+    return unmetNeed(await Promise.all(keys.flatMap((key) => this.#endings.get(key) ?? tests.get(key)?.verdict ?? [])));
   }
 
   async #submit(test: RunnableTest, number: number, avoidNodes: string[]): Promise<Cause | undefined> {

@@ -4,7 +4,14 @@ import type { JobState, TestState } from "../store/run-state.ts";
 
 const MOST_VANISHED_SUBMISSIONS = 5;
 /** A test that ended for one of these has no true verdict yet, and a resumed run takes it up again. */
-const UNFINISHED = ["interrupted", "scheduler_outage", "storage", "harness", "history_unreadable"];
+const UNFINISHED = [
+  "interrupted",
+  "prerequisite_unfinished",
+  "scheduler_outage",
+  "storage",
+  "harness",
+  "history_unreadable",
+];
 
 export type NextStep =
   | { kind: "submit"; delaySeconds: number; avoidNodes: string[]; why?: string }

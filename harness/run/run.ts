@@ -88,6 +88,8 @@ export class Run {
       jobsFolder: site.output_dir ? join(site.output_dir, this.id) : join(this.folder, "jobs"),
       note: (message) => this.#progress.once(`note: ${message}`),
       clusterOf: (name) => this.#clusterOf(name),
+      keysOf: (ids) =>
+        ids.flatMap((id) => [...this.state.tests.values()].flatMap((test) => (test.id === id ? test.key : []))),
       warn: this.#warn,
     };
     void this.#inTurn(() => warnOfAbandonedJobs(settings.reports, this.#schedulers, this.#warn));

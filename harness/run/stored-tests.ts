@@ -35,7 +35,7 @@ export function storeTest(test: RunTest, folder: string, project: Project): Stor
   const mentioned = `${resolved} ${JSON.stringify(aliasesOf(project))}`.match(/(?<=\$\{?)[A-Za-z_]\w*/g) ?? [];
   const names = [...testCase.requiresEnv, ...mentioned.filter((name) => env[name] && paths.includes(env[name]))];
   const kept = names.flatMap((name) => (env[name] && !isSecretName(name) ? [[name, env[name]]] : []));
-  return { ...stored, config, unedited, files, env: Object.fromEntries(kept) };
+  return { ...stored, needs: test.needs ?? [], config, unedited, files, env: Object.fromEntries(kept) };
 }
 
 export function aliasesOf({ site }: Project): RunHeader["aliases"] {
@@ -93,6 +93,7 @@ export function loadStoredTest(stored: StoredTest, folder: string, project: Proj
     repeat,
     skip,
     listing: stored.listing,
+    needs: stored.needs,
     storedEnv: stored.env,
   };
 }
@@ -122,7 +123,7 @@ export function unedited(project: Project): Project {
 }
 
 function loadToday({ id, file }: StoredTest, project: Project): LoadedCase | undefined {
-  if (!/\.ya?ml$/i.test(file)) return undefined;
+  if (!/\.(ya?ml|toml)$/i.test(file)) return undefined;
   return loadCases(file, id.replace(/:.*$/s, ""), loadOptionsOf(project)).find((test) => test.id === id);
 }
 

@@ -39,6 +39,8 @@ export interface StoredTest {
   env: Record<string, string>;
   listing?: Listing;
   skip?: { reason: string; location: Location };
+  /** The IDs of the tests that it waits for. */
+  needs?: string[];
 }
 
 /** Why the harness itself cancels a job. */

@@ -12,10 +12,10 @@ export interface ConfigFile {
 /** The tests' files under a folder, in order. Names that start with `_` are shared parts. */
 export function discover(folder: string, configsFolder: string): ConfigFile[] {
   if (!existsSync(folder)) throw new InputError(`the configs folder ${folder} does not exist`);
-  const ignore = ["**/_*", "**/_*/**", "**/node_modules/**", "**/srtslurm.yaml"];
+  const ignore = ["**/_*", "**/_*/**", "**/node_modules/**", "**/srtslurm.yaml", "**/pyproject.toml"];
   // What TensorRT-LLM's harness keeps, and leaves behind, beside its configs.
   if (basename(resolve(folder)) === "test_configs") ignore.push("templates/**", "**/*-temp.yaml");
-  return globSync("**/*.{yaml,yml}", { cwd: folder, ignore, caseSensitiveMatch: false })
+  return globSync("**/*.{yaml,yml,toml}", { cwd: folder, ignore, caseSensitiveMatch: false })
     .sort()
     .map((name) => `${folder.replace(/\/$/, "")}/${name}`)
     .map((path) => ({ path, id: idOf(path, configsFolder, folder) }));
@@ -31,5 +31,5 @@ export function idOf(path: string, configsFolder: string, otherwise: string): st
 
 /** Spaces and brackets would trip up shells and `-t`. */
 export function cleanId(path: string): string {
-  return path.replace(/\.ya?ml(?=$|:)/i, "").replace(/[\s[\]]+/g, "_");
+  return path.replace(/\.(ya?ml|toml)(?=$|:)/i, "").replace(/[\s[\]]+/g, "_");
 }

@@ -9,6 +9,6 @@ export function loadPath(path: string, project: Project): LoadedCase[] {
   const { configs } = project.settings;
   const files = statSync(path, { throwIfNoEntry: false })?.isDirectory()
     ? discover(path, configs)
-    : [{ path, id: idOf(path.replace(/(\.ya?ml):.*$/i, "$1"), configs, project.cwd) }];
+    : [{ path, id: idOf(path.replace(/(\.(?:ya?ml|toml)):.*$/i, "$1"), configs, project.cwd) }];
   return files.flatMap((file) => loadCases(file.path, file.id, loadOptionsOf(project)));
 }

@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import picomatch from "picomatch";
+import { splitSelector } from "../config/extends.ts";
 import type { Settings } from "../config/settings.ts";
 import { type LoadOptions, loadCases } from "../dialects/index.ts";
 import type { LoadedCase } from "../model/case.ts";
@@ -9,17 +11,22 @@ import { didYouMean } from "../support/nearest.ts";
 import { readTextFile } from "../support/text-file.ts";
 import { type ConfigFile, cleanId, discover } from "./discover.ts";
 import { selectHandWritten } from "./hand-written.ts";
+import { type NeedsSource, testsCalled, withNeeds } from "./needs.ts";
 import { isPytestId, matchPytestId, pytestIdsLike } from "./pytest-ids.ts";
 import { findTestList, type ListEntry, readTestList } from "./test-list.ts";
 
 export interface SelectedTest extends LoadedCase {
   skip?: { reason: string; location: Location };
+  /** The exact IDs of the tests that must end first. */
+  needs?: string[];
 }
 
 export interface Selection {
   tests: SelectedTest[];
   /** How many tests that were asked for will not run, by the reason. */
   leftOut: Record<string, number>;
+  /** How many of `tests` were not asked for, but are needed by one that was. */
+  pulledIn?: number;
   list?: string;
   /** Files of tests that ask for their jobs themselves. */
   handWritten?: ConfigFile[];
@@ -35,7 +42,37 @@ export function selectTests(settings: Settings, options: LoadOptions, cwd: strin
     ? { ...fromList(otherEntries, library), list }
     : { tests: library.all(), leftOut: {} };
   if (leftOut > 0) selection.leftOut.excluded = (selection.leftOut.excluded ?? 0) + leftOut;
-  return narrow({ ...selection, handWritten: files }, settings);
+  const asked = narrow({ ...selection, handWritten: files }, settings);
+  const tests = withNeeds(asked.tests, needsIn(library, settings));
+  return { ...asked, tests, pulledIn: tests.length - asked.tests.length };
+}
+
+/** The test, after all that it needs. */
+export function withItsNeeds(test: SelectedTest, settings: Settings, options: LoadOptions): SelectedTest[] {
+  return test.case?.needs.length ? withNeeds([test], needsIn(new Library(settings, options), settings)) : [test];
+}
+
+/** For files that were named by path: finds the faults in their `needs`, and adds no test. */
+export function checkNeeds(tests: LoadedCase[], settings: Settings, options: LoadOptions): LoadedCase[] {
+  let library: Library | undefined;
+  const find = (id: string, from: LoadedCase): LoadedCase[] => {
+    const fileId = from.id.replace(/:.*/s, "");
+    let named = testsCalled(id, tests);
+    if (named.length === 0) named = testsCalled(id, loadCases(splitSelector(from.file).path, fileId, options));
+    if (named.length > 0 || !existsSync(settings.configs)) return named;
+    library ??= new Library(settings, options);
+    return library.matching(id);
+  };
+  const checked = new Map(withNeeds(tests, { find }).map((test) => [test.id, test]));
+  return tests.map((test) => (test.case?.needs.length ? (checked.get(test.id) ?? test) : test));
+}
+
+function needsIn(library: Library, settings: Settings): NeedsSource<SelectedTest> {
+  return {
+    find: (id) => library.matching(id),
+    canRun: (test) => narrow({ tests: [test], leftOut: {} }, settings).tests.length > 0,
+    suggest: (id) => didYouMean(id, library.namesLike(id)),
+  };
 }
 
 /** The one test with this ID, whether or not a list names it. */
@@ -62,11 +99,13 @@ export function narrow(selection: Selection, { gpu_type, simulate }: Settings, a
   return { ...selection, tests, leftOut };
 }
 
-export function describeSelection({ tests, handWritten = [], leftOut, list }: Selection, root: string): string {
+export function describeSelection(selection: Selection, root: string): string {
+  const { tests, handWritten = [], leftOut, list, pulledIn = 0 } = selection;
   const selected = tests.length + handWritten.length;
   const left = Object.values(leftOut).reduce((sum, count) => sum + count, 0);
   const reasons = Object.entries(leftOut).map(([reason, count]) => `${count} ${reason}`);
-  const counts = `${selected + left} requested, ${selected} selected, ${left} left out`;
+  const needed = pulledIn > 0 ? `${pulledIn} more needed, ` : "";
+  const counts = `${selected - pulledIn + left} requested, ${needed}${selected} selected, ${left} left out`;
   return `${list ? `${relative(root, list)}: ` : ""}${counts}${left > 0 ? ` (${reasons.join(", ")})` : ""}`;
 }
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { groupsOf } from "../suite/needs.ts";
 import type { SelectedTest } from "../suite/select.ts";
 import { writeFileAtomically } from "../support/atomic-file.ts";
 
@@ -16,8 +17,10 @@ export function generateTestFiles(root: string, tests: SelectedTest[], fileCount
   if (tests.length === 0) return [];
   const groups = new Map<string, string[]>();
   for (let shard = 1; shard <= (fileCount ?? 0); shard++) groups.set(`part${shard}`, []);
+  // A test shares a shard with those that it needs.
+  const ties = groupsOf(tests);
   for (const [index, { id, gpuType }] of tests.entries()) {
-    const name = fileCount ? `part${(index % fileCount) + 1}` : (gpuType?.replace(/\W+/g, "-") ?? "other");
+    const name = fileCount ? `part${((ties[index] ?? 0) % fileCount) + 1}` : (gpuType?.replace(/\W+/g, "-") ?? "other");
     groups
       .set(name, groups.get(name) ?? [])
       .get(name)

@@ -10,8 +10,9 @@ import { isAllWell } from "../reports/results.ts";
 import { summaryOf } from "../reports/summary.ts";
 import type { RunTest } from "../run/admit.ts";
 import { Run, type RunOptions } from "../run/run.ts";
+import { withNeeds } from "../suite/needs.ts";
 import { loadOptionsOf, type Project } from "../suite/project.ts";
-import { findTest, narrow } from "../suite/select.ts";
+import { findTest, narrow, withItsNeeds } from "../suite/select.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { redact, secretValues } from "../support/redact.ts";
 import type { Reply, Request } from "./protocol.ts";
@@ -95,7 +96,11 @@ export class Session {
   }
 
   async #start(ids: string[]): Promise<Verdict[]> {
-    return Promise.all(this.#begin().start(ids.flatMap((id) => this.#tests.get(id) ?? [])));
+    const find = (id: string): RunTest[] => [this.#tests.get(id) ?? []].flat();
+    // -t may have left out a test that one of these needs.
+    const tests = withNeeds(ids.flatMap(find), { find });
+    const verdicts = this.#begin().start(tests);
+    return Promise.all(verdicts.filter((_, index) => ids.includes(tests[index]?.id ?? "")));
   }
 
   async #reply(id: string): Promise<Reply> {
@@ -106,7 +111,9 @@ export class Session {
       if (!this.#tests.has(test.id)) {
         const [reason] = Object.keys(narrow({ tests: [test], leftOut: {} }, settings).leftOut);
         if (reason) return { id, status: "waived", outcome: "skip", message: `${id} is left out: ${reason}` };
-        this.#tests.set(test.id, test);
+        for (const each of withItsNeeds(test, settings, loadOptionsOf(this.#project))) {
+          this.#tests.set(each.id, this.#tests.get(each.id) ?? each);
+        }
       }
       const [verdict] = await this.#start([test.id]);
       if (!verdict || !this.#run) throw new InputError(`${id} is not a test of this run`);

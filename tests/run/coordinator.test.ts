@@ -158,3 +158,56 @@ describe("on a virtual clock", () => {
     expect(cluster.jobs).toHaveLength(1);
   });
 });
+
+describe("needs", () => {
+  const needs = { last: ["middle"], middle: ["first"], blocked: ["broken"] };
+  const fates = () => ({
+    last: ["good"],
+    middle: ["slow", "good"],
+    first: ["node", "good"],
+    blocked: ["good"],
+    broken: ["crash", "good"],
+  });
+
+  function expectOrder(state) {
+    expect(statuses(state)).toEqual({
+      last: "passed",
+      middle: "regressed",
+      first: "passed",
+      blocked: "cancelled",
+      broken: "failed",
+    });
+    expect(state.tests.get("blocked")).toMatchObject({
+      jobs: [],
+      verdict: { cause: { class: "prerequisite", message: "not submitted, since it needs broken (failed)" } },
+    });
+    for (const id of ["last", "middle"]) {
+      const before = state.tests.get(needs[id][0]).jobs.at(-1);
+      expect(state.tests.get(id).jobs[0].since).toBeGreaterThanOrEqual(before.ended.endedAt);
+    }
+  }
+
+  test("a waiting test holds no slot, follows a regressed test and not a broken one, whenever the harness dies", async () => {
+    for (let crashAt = 0, ending = "crashed"; ending === "crashed"; crashAt++) {
+      const { cluster, live } = world(fates(), { batchSize: 1 });
+      ({ ending } = await live({ crashAt, needs }));
+      expectOrder((await live({ needs })).state);
+      expect([cluster.jobs.length, cluster.violations]).toEqual([5, []]);
+    }
+  });
+
+  test("an interrupt leaves waiting tests for --resume", async () => {
+    const { live } = world(fates(), { batchSize: 1 });
+    const { state } = await live({ stopAfter: 0.2, needs });
+    expect(state.tests.get("last")).toMatchObject({ jobs: [], verdict: { cause: { class: "interrupted" } } });
+    expectOrder((await live({ needs })).state);
+  });
+
+  test("so does an outage of the scheduler", async () => {
+    const { clock, cluster, live } = world({ first: ["good"], middle: ["good"] });
+    cluster.outages = [[clock.now() + 1000, Number.POSITIVE_INFINITY]];
+    expect(statuses((await live({ needs })).state)).toEqual({ first: "infra", middle: "cancelled" });
+    cluster.outages = [];
+    expect(statuses((await live({ needs })).state)).toEqual({ first: "passed", middle: "passed" });
+  });
+});

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { expandHostlist } from "../../harness/schedulers/slurm/hostlist.ts";
 import { readRows, reportOf } from "../../harness/schedulers/slurm/rows.ts";
 import { SlurmScheduler } from "../../harness/schedulers/slurm/scheduler.ts";
 import { readSubmission } from "../../harness/schedulers/slurm/submission.ts";
+import { expandHostlist } from "../../harness/support/hostlist.ts";
 
 // Answers that the lab's Slurm cannot be made to give on demand, or that only later releases give.
 const FAILED = "sbatch: error: Batch job submission failed:";

@@ -9,6 +9,7 @@ import { changesSince, loadStoredTest, projectAsOf } from "../../run/stored-test
 import { readJournal } from "../../store/journal.ts";
 import { findRun } from "../../store/run-folder.ts";
 import type { RunState, TestState } from "../../store/run-state.ts";
+import { testsCalled, withNeeds } from "../../suite/needs.ts";
 import { UsageError } from "../../support/errors.ts";
 import { positiveInteger, printJson, type Register, warn } from "../command.ts";
 import { addEditOptions, projectFrom } from "../selection.ts";
@@ -44,11 +45,23 @@ async function rerun(ids: string[], options: Options): Promise<void> {
     console.error(`Every test of run ${state.header.id} was green: there is nothing to rerun.`);
     return options.json ? printJson({ tests: [] }) : undefined;
   }
-  const tests = stored.flatMap((each): RunTest[] => {
-    const test = { ...loadStoredTest(each, folder, project), repeat: undefined, ignoresWaiver: true };
+  const load = (each: TestState): RunTest => {
+    const test = { ...loadStoredTest(each, folder, project), repeat: undefined };
     if (!each.config) warn(`${each.id} has no stored config, since it was invalid; today's file is used`);
     for (const change of changesSince(each, test, today)) warn(`${each.id}: ${change}`);
-    const count = options.repeat ?? 1;
+    return test;
+  };
+  const named = stored.map((each): RunTest => ({ ...load(each), ignoresWaiver: true }));
+  const loaded = new Map(named.map((test) => [test.id, test]));
+  const find = (id: string): RunTest[] =>
+    testsCalled(id, [...state.tests.values()]).map((each) => {
+      if (!loaded.has(each.id)) loaded.set(each.id, load(each));
+      return loaded.get(each.id) as RunTest;
+    });
+  const suggest = (): string => ` It was not in run ${state.header.id}: use vitest -t.`;
+  const tests = withNeeds(named, { find, suggest }).flatMap((test): RunTest[] => {
+    // What is only needed runs once.
+    const count = test.ignoresWaiver ? (options.repeat ?? 1) : 1;
     return count === 1 ? [test] : Array.from({ length: count }, (_, index) => ({ ...test, repeat: index + 1 }));
   });
 

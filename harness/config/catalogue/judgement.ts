@@ -109,6 +109,10 @@ export const test = section("The config as a test.", {
     line("", { pattern: "^[A-Za-z_]\\w*$", expected: "a variable's name" }),
     "Variables that must be set at submission. Their values are part of what defines the measurement.",
   ),
+  needs: oneOrMore(
+    line(""),
+    "Tests that must end first, as a test list names them. `:name` is a variant of this file. Selecting this test selects them too.",
+  ),
   variant: oneOrMore(line(""), "Further names that `when.variant` matches. A stored config keeps its variant's here."),
   scheduler: choice(["slurm", "local"], "Where this test runs.", { unsupportedValues: ["kubernetes"] }),
   headline_metrics: oneOrMore(line(""), "The metrics to judge against history, in place of the usual ones."),

@@ -1,5 +1,5 @@
 import type { JobHandle, JobReport } from "../../model/job-report.ts";
-import { expandHostlist } from "./hostlist.ts";
+import { expandHostlist } from "../../support/hostlist.ts";
 
 /** The name comes last in both, because other jobs' names may hold the separator. */
 export const SQUEUE_COLUMNS = ["JobArrayID", "State", "NodeList", "StartTime", "EndTime", "exit_code", "Reason", "Name"]

@@ -34,6 +34,7 @@ export function startHarness({
   stopAfter,
   queueTimeout = 600,
   bail = 0,
+  needs = {},
 }) {
   const crash = deferred();
   let steps = 0;
@@ -79,7 +80,9 @@ export function startHarness({
   });
 
   const open = [...state.tests.values()].filter((test) => !keptVerdict(test));
-  const verdicts = coordinator.start(open.map(({ id }) => runnable(id, cluster, queueTimeout)));
+  const verdicts = coordinator.start(
+    open.map(({ id }) => ({ ...runnable(id, cluster, queueTimeout), needs: needs[id] })),
+  );
   if (stopAfter !== undefined) clock.after(stopAfter, () => coordinator.stop());
   const finished = Promise.all(verdicts).then(() =>
     isDead ? "crashed" : coordinator.isStopped ? "stopped" : "finished",
