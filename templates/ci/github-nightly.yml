@@ -52,6 +52,11 @@ jobs:
       LIST: ${{ matrix.list }}
       CHANGE: ${{ github.event.pull_request.number }}
       SHARED_DIR: ${{ vars.SHARED_DIR }}
+      # Where you use them:
+      # HF_TOKEN: ${{ secrets.HF_TOKEN }}
+      # DISAGG_WEBHOOK_URL: ${{ secrets.DISAGG_WEBHOOK_URL }}
+      # AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
+      # AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -62,18 +67,14 @@ jobs:
 
       - name: Choose the folders
         id: folders
-        env:
-          HISTORY: ${{ vars.HISTORY }}
         run: |
           # Outside the checkout, which is wiped: reruns and clean-ups need the journals of earlier runs.
           shared=${SHARED_DIR:-$HOME/disagg}
           reports=$shared/$LIST${CHANGE:+/$CHANGE}
-          mkdir -p "$reports"
+          mkdir -p "$reports" "$shared/history"
+          ln -sfn "$shared/history" "$reports/history"
           ls "$reports" >"$RUNNER_TEMP/earlier-runs"
-          {
-            echo "DISAGG_REPORTS=$reports"
-            echo "DISAGG_HISTORY=${HISTORY:-$shared/history}"
-          } >>"$GITHUB_ENV"
+          echo "DISAGG_REPORTS=$reports" >>"$GITHUB_ENV"
 
       # `exec`, and no npx or npm: they do not pass the runner's signal on, and the jobs would outlive a cancelled run.
       - name: Test tonight's image

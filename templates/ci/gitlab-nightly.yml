@@ -24,7 +24,6 @@ variables:
 .folders: &folders |
   shared=${SHARED_DIR:-$HOME/disagg}
   export DISAGG_REPORTS=$shared/$LIST${CI_MERGE_REQUEST_IID:+/$CI_MERGE_REQUEST_IID}
-  export DISAGG_HISTORY=${HISTORY:-$shared/history}
 
 .disagg:
   tags: [slurm-login]
@@ -37,7 +36,8 @@ variables:
     RUNNER_AFTER_SCRIPT_TIMEOUT: 20m
   before_script:
     - *folders
-    - mkdir -p "$DISAGG_REPORTS"
+    - mkdir -p "$DISAGG_REPORTS" "$shared/history"
+    - ln -sfn "$shared/history" "$DISAGG_REPORTS/history"
     - ls "$DISAGG_REPORTS" >.earlier-runs
     - npm ci --no-audit --no-fund
   # A shell of its own, also after a failure or a cancel.

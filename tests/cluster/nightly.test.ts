@@ -82,6 +82,7 @@ describe.concurrent.for([
     });
     expect(readdirSync(runner.path("disagg-reports"))).toEqual(expect.arrayContaining(["junit.xml", "failed.txt"]));
     const recorded = history();
+    expect(recorded.join()).toContain(night.run.id);
 
     expect(await runner.pipeline({ event: "change", list: "premerge" })).toBe(0);
     expect(statuses(runner.artifact())).toEqual({ good: "passed" });
