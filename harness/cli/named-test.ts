@@ -6,16 +6,22 @@ import type { RunTest } from "../run/admit.ts";
 import { discover, idOf } from "../suite/discover.ts";
 import { planTest } from "../suite/planned.ts";
 import { loadOptionsOf, type Project } from "../suite/project.ts";
+import { isPytestId, matchPytestId } from "../suite/pytest-ids.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 
 /** One test from today's files, by its ID or as FILE[:variant]. The edits go over those of the command line. */
 export function loadNamedTest(name: string, project: Project, set: string[] = [], images: string[] = []): LoadedCase {
   const { configs } = project.settings;
-  const [, stem = "", variant] = name.match(/^([^:]*)(?::(.*))?$/s) ?? [];
-  const files = discover(configs, configs);
-  const isPath = /\.\w+$/.test(stem) && existsSync(stem);
-  const file = isPath ? { path: stem, id: idOf(stem, configs, project.cwd) } : files.find(({ id }) => id === stem);
+  const [, stem = "", selector] = name.match(/^([^:]*)(?::(.*))?$/s) ?? [];
+  const isPath = /\.\w+$/.test(stem) && existsSync(stem) && !isPytestId(name);
+  const files = isPath ? [] : discover(configs, configs);
+  const aliased = matchPytestId(name, files);
+  const alias = aliased.files.length === 1 ? aliased.files[0] : undefined;
+  const variant = alias ? aliased.variant : selector;
+  const file = isPath
+    ? { path: stem, id: idOf(stem, configs, project.cwd) }
+    : (alias ?? files.find(({ id }) => id === stem));
   if (!file) {
     const ids = files.map(({ id }) => id);
     throw new InputError(`there is no test ${name} in ${configs}.${didYouMean(stem, ids)}`);

@@ -44,6 +44,8 @@ export interface JobBase {
   services: Service[];
   telemetry: Telemetry;
   identity: Identity;
+  /** Files of the host that its steps read. */
+  files?: { key: string; path: string }[];
   /** Values that are still placeholders. The job can be planned and rehearsed, but not submitted. */
   unfilled?: { key: string; message: string }[];
 }

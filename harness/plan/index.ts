@@ -46,6 +46,7 @@ export function planCase(
     notes: [],
   };
   for (const { key, message } of job.unfilled ?? []) report.warn(key, message);
+  for (const file of job.files ?? []) need(draft, { kind: "file", ...file });
   checkSpelling(job, draft.mounts, report);
   reserveServicePorts(draft, layout);
   if (job.model?.source === "folder") need(draft, { kind: "folder", path: job.model.path, key: "model.path" });

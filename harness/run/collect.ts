@@ -44,7 +44,7 @@ function contradicts({ point }: Result, expectation: Expectation): boolean {
 }
 
 /** Tools write one measurement in several forms. Results in the same form are separate measurements, and all count. */
-function withoutRepeats(files: ParsedFile[]): Result[] {
+export function withoutRepeats(files: ParsedFile[]): Result[] {
   const kept: Result[] = [];
   for (const kind of PRECEDENCE) {
     const results = files.filter((file) => file.kind === kind).flatMap((file) => file.results);

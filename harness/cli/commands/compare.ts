@@ -14,6 +14,7 @@ import type { Project } from "../../suite/project.ts";
 import { InputError, UsageError } from "../../support/errors.ts";
 import { hideSecretPairs } from "../../support/redact.ts";
 import { positiveInteger, printJson, type Register, repeatable, warn } from "../command.ts";
+import { addBackendOptions, type BackendOptions, compareBackendsIn } from "../compare-backends.ts";
 import { metricName } from "../history-options.ts";
 import { asProbe, loadNamedTest, problemsOf } from "../named-test.ts";
 import { addEditOptions, projectFrom } from "../selection.ts";
@@ -21,7 +22,7 @@ import { openRun, reportsFolder, testsNamed } from "../stored-run.ts";
 
 const DEFAULT_REPEAT = 4;
 
-interface Options extends Record<string, unknown> {
+interface Options extends Record<string, unknown>, BackendOptions {
   a?: string[];
   b?: string[];
   run?: string;
@@ -31,8 +32,8 @@ interface Options extends Record<string, unknown> {
 }
 
 export const register: Register = (command) => {
-  addEditOptions(command)
-    .argument("<first>", "a run or a test")
+  addBackendOptions(addEditOptions(command))
+    .argument("<first>", "a run, a test, or a perf_script_test_results.csv")
     .argument("[second]", "another of the same kind")
     .option("--a <key=value>", "for one test: what its first arm changes (default: nothing)", repeatable)
     .option("--b <key=value>", "what its second arm changes", repeatable)
@@ -53,6 +54,12 @@ export const register: Register = (command) => {
 
 async function compare(first: string, second: string | undefined, options: Options): Promise<void> {
   const hasArms = Boolean(options.a || options.b);
+  if (/\.csv$/i.test(first)) {
+    const other = Object.keys(options).find((name) => !["threshold", "output", "json"].includes(name));
+    if (second !== undefined || other) throw new UsageError("a CSV file takes only --threshold, --output and --json");
+    return compareBackendsIn(first, options);
+  }
+  if (options.threshold || options.output) throw new UsageError("--threshold and --output are for a CSV file");
   if (hasArms === (second !== undefined)) {
     throw new UsageError("give two runs, two tests, or one test with --a KEY=VALUE and --b KEY=VALUE");
   }

@@ -51,7 +51,11 @@ export function readJob(reading: Reading, tree: Mapping, gpuType: string, option
   };
   images.check(reading.findings);
   // The mounts come last: they cover every path that the other parts named.
-  return { ...job, mounts: readMounts(reading, options), identity: { frameworks: {}, enforce: !images.replaced } };
+  const mounts = readMounts(reading, options);
+  // A path under a mount that moves its folder is not the host's.
+  const moved = mounts.filter(({ source, target }) => source !== target.replace(/:.*/, ""));
+  const files = reading.files.filter(({ path }) => !isUnder(path, moved));
+  return { ...job, mounts, files, identity: { frameworks: {}, enforce: !images.replaced } };
 }
 
 function expand({ findings }: Reading, key: string, text: string, { env }: LoadOptions): string {
@@ -140,8 +144,11 @@ function readMounts(reading: Reading, options: LoadOptions): MountRequest[] {
     }),
   ];
   for (const folder of reading.folders) {
-    const isVisible = mounts.some(({ target }) => `${folder}/`.startsWith(target.replace(/\/?(:.*)?$/, "/")));
-    if (!isVisible && /^\/./.test(folder)) mounts.push({ source: folder, target: folder });
+    if (!isUnder(folder, mounts) && /^\/./.test(folder)) mounts.push({ source: folder, target: folder });
   }
   return mounts;
+}
+
+function isUnder(path: string, mounts: MountRequest[]): boolean {
+  return mounts.some(({ target }) => `${path}/`.startsWith(target.replace(/\/?(:.*)?$/, "/")));
 }

@@ -20,6 +20,7 @@ export class Reading {
   readonly isPerfSanity: boolean;
   readonly secrets = new SecretKeeper();
   readonly unfilled: { key: string; message: string }[] = [];
+  readonly files: { key: string; path: string }[] = [];
   /** Folders that the job's own paths lie in. */
   readonly folders: string[] = [];
 
@@ -43,7 +44,9 @@ export class Reading {
 
   /** A file of the host, whose folder is then mounted. */
   file(key: string, path: string, remedy?: string): string {
-    if (this.isFilled(key, path, remedy)) this.folders.push(dirname(path));
+    if (!this.isFilled(key, path, remedy)) return path;
+    this.folders.push(dirname(path));
+    this.files.push({ key, path });
     return path;
   }
 
