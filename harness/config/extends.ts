@@ -60,7 +60,8 @@ export class VariantLoader {
     return variants;
   }
 
-  #read(path: string): Mapping {
+  /** One file as it is written, which from now on counts among `files`. */
+  read(path: string): Mapping {
     const absolute = resolve(path);
     let file = this.#parsed.get(absolute);
     if (!file) {
@@ -75,7 +76,7 @@ export class VariantLoader {
   }
 
   #variantsOf(path: string, chain: string[]): Variant[] {
-    const tree = this.#read(path);
+    const tree = this.read(path);
     const places = [["extends"], ["base", "extends"]];
     const references = places.flatMap((place) => {
       const value = treeAt(tree, place);

@@ -54,7 +54,7 @@ function mayBeSecret(value: unknown): boolean {
 }
 
 function isEnvironment(key: string): boolean {
-  return /^env$|environment$|env_var$/.test(key);
+  return /^env$|environment$|env_vars?$/.test(key);
 }
 
 export function variableNamedBy(value: string): string | undefined {

@@ -20,7 +20,7 @@ export interface Dialect {
   syntax?: { extension: string; read(path: string): YamlFile };
   recognises(tree: Mapping): boolean;
   /** The dialect's own way to stand for several tests. What it returns must expand no further. */
-  expand?(variant: Variant, warnings: Problem[]): Variant[];
+  expand?(variant: Variant, warnings: Problem[], read: (path: string) => Mapping): Variant[];
   read(tree: Mapping, options: LoadOptions): Translation;
 }
 

@@ -7,6 +7,7 @@ import type { LoadedCase } from "../model/case.ts";
 import type { Problem } from "../model/problem.ts";
 import { InputError } from "../support/errors.ts";
 import { loadVariant } from "./case.ts";
+import { cloudai } from "./cloudai/index.ts";
 import type { Dialect } from "./dialect.ts";
 import type { LoadOptions } from "./options.ts";
 import { srtctl } from "./srtctl/index.ts";
@@ -17,7 +18,7 @@ import { trtllm } from "./trtllm/index.ts";
 export type { LoadOptions } from "./options.ts";
 
 /** The first that recognises a config reads it. srtctl is last: other formats share some of its keys. */
-const DIALECTS: Dialect[] = [trtllm, srtctl];
+const DIALECTS: Dialect[] = [cloudai, trtllm, srtctl];
 
 /** A file's variants, valid or not. `file` may end in `:selector`. One that cannot be expanded gives one case. */
 export function loadCases(file: string, baseId: string, options: LoadOptions): LoadedCase[] {
@@ -36,12 +37,14 @@ function loadFile(file: string, baseId: string, options: LoadOptions): LoadedCas
   const { path } = splitSelector(file);
   const edits = parseEdits(options.set, options.unset, path);
   const warnings: Problem[] = [];
-  const loader = new VariantLoader({
+  const loader: VariantLoader = new VariantLoader({
     read: readFile,
     expand: (tree, beneath) => expandOverrides(tree, beneath, edits, warnings),
     merge: (base, over) => mergeRecipes(base, over, true),
     sweep: (variants) =>
-      expandSweeps(variants, warnings).flatMap((each) => dialectOf(each.tree)?.expand?.(each, warnings) ?? each),
+      expandSweeps(variants, warnings).flatMap(
+        (each) => dialectOf(each.tree)?.expand?.(each, warnings, (other) => loader.read(other)) ?? each,
+      ),
   });
   const variants = loader.load(file, (tree) => edits.reduce(edit, tree));
 
