@@ -40,4 +40,20 @@ await build({
   format: "esm",
   target: "node18",
 });
+
+// The script and style that every report.html carries, with the licences of the libraries in them.
+const LICENCES = ["chart.js/LICENSE.md", "@kurkle/color/LICENSE", "preact/LICENSE"];
+const licences = LICENCES.map(
+  (file) => `${file}\n${readFileSync(join("node_modules", file), "utf8").replaceAll("\r", "")}`,
+);
+rmSync("dist/reports/page", { recursive: true, force: true });
+await build({
+  entryPoints: ["harness/reports/page/main.tsx"],
+  outdir: "dist/reports/page",
+  bundle: true,
+  minify: true,
+  target: ["chrome111", "firefox115", "safari16.4"],
+  legalComments: "none",
+  footer: { js: `/*\n${licences.join("\n")}*/` },
+});
 writeFileSync(STAMP, digest);

@@ -12,6 +12,7 @@ const COMMANDS: Record<string, string> = {
   baseline: "show baselines, or accept a new level",
   compare: "compare two runs, two tests, two arms of one test, or NIXL and UCX in a CSV file",
   bisect: "find the first bad value of a config key",
+  report: "build a run's reports again, or merge several runs",
   serve: "start a config's servers and leave them running",
   status: "show a run's jobs",
   logs: "show a job's logs",

@@ -1,29 +1,38 @@
 import { subject } from "../gates/figures.ts";
 import { isGreen, type Verdict } from "../model/verdict.ts";
 import { describeFailure } from "./failure.ts";
+import { partsOf } from "./merge.ts";
 import type { RunResults } from "./results.ts";
+import { nameOf } from "./test-news.ts";
 
-export function junitOf({ run, tests }: RunResults): string {
+/** A suite for each run. */
+export function junitOf(results: RunResults): string {
+  const suites = partsOf(results).flatMap((part) => {
+    const { id, startedAt, cluster } = part.run;
+    // CI servers take cases with the same class and name for one.
+    const classname = results.run.parts && !results.run.cluster && cluster ? `disagg.${cluster}` : "disagg";
+    return [
+      `  <testsuite ${attributes({ name: id, timestamp: startedAt })} ${totalsOf(part)}>`,
+      ...part.tests.flatMap((test) => testCase(test, classname, part)).map((line) => `    ${line}`),
+      "  </testsuite>",
+    ];
+  });
+  const opening = ['<?xml version="1.0" encoding="UTF-8"?>', `<testsuites name="disagg" ${totalsOf(results)}>`];
+  return [...opening, ...suites, "</testsuites>\n"].join("\n");
+}
+
+function totalsOf({ run, tests }: RunResults): string {
   const count = (element: string): number => tests.filter((test) => elementOf(test) === element).length;
-  const totals = attributes({
+  return attributes({
     tests: tests.length,
     failures: count("failure"),
     errors: count("error"),
     skipped: count("skipped"),
     time: secondsBetween(run.startedAt, run.endedAt),
   });
-  return [
-    '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites name="disagg" ${totals}>`,
-    `  <testsuite ${attributes({ name: run.id, timestamp: run.startedAt })} ${totals}>`,
-    ...tests.flatMap((test) => testCase(test, run)).map((line) => `    ${line}`),
-    "  </testsuite>",
-    "</testsuites>\n",
-  ].join("\n");
 }
 
-function testCase(test: Verdict, run: RunResults["run"]): string[] {
-  const name = test.repeat === undefined ? test.id : `${test.id} #${test.repeat}`;
+function testCase(test: Verdict, classname: string, { run }: RunResults): string[] {
   const time = test.attempts.reduce((sum, { startedAt, endedAt }) => sum + secondsBetween(startedAt, endedAt), 0);
   const properties = [
     ["status", test.status],
@@ -37,7 +46,7 @@ function testCase(test: Verdict, run: RunResults["run"]): string[] {
   const detail = isGreen(test.status) ? "" : escaped(describeFailure(test, run));
   const message = attributes({ message: test.cause?.message ?? test.status, ...(detail && { type: test.status }) });
   return [
-    `<testcase ${attributes({ classname: "disagg", name, time: Number(time.toFixed(3)) })}>`,
+    `<testcase ${attributes({ classname, name: nameOf(test), time: Number(time.toFixed(3)) })}>`,
     "  <properties>",
     ...properties.map(([key, value]) => `    <property ${attributes({ name: key, value })}/>`),
     "  </properties>",

@@ -1,5 +1,5 @@
 import type { SchedulerName } from "../model/case.ts";
-import { isGreen, type Verdict } from "../model/verdict.ts";
+import { type Attempt, isGreen, type Verdict } from "../model/verdict.ts";
 import type { RunHeader, RunState } from "../store/run-state.ts";
 
 /** `results.json`. */
@@ -60,7 +60,7 @@ export function resultsOf(state: RunState, tests: Verdict[], cluster: string | u
       replayOf,
       shard,
       gpuHours: tests.reduce((sum, test) => sum + test.gpuHours, 0),
-      flakyNodes: flakyNodes(tests),
+      flakyNodes: flakyNodes(tests.flatMap((test) => test.attempts)),
       leftBehind: state.openJobs().map((job) => ({ test: job.key, name: job.name, jobId: job.jobId ?? null })),
     },
     tests,
@@ -68,12 +68,27 @@ export function resultsOf(state: RunState, tests: Verdict[], cluster: string | u
 }
 
 export function isAllWell({ run, tests }: RunResults): boolean {
-  return tests.length > 0 && tests.every((test) => isGreen(test.status)) && !run.unsaved && run.leftBehind.length === 0;
+  const isWhole = !run.unsaved && !run.unfinished && missingShards(run).length === 0;
+  return isWhole && tests.length > 0 && tests.every((test) => isGreen(test.status)) && run.leftBehind.length === 0;
 }
 
-export function flakyNodes(tests: Verdict[]): Record<string, number> {
+/** For merged results, a sentence for each shard that is not among them. A killed run may not know its cluster. */
+export function missingShards({ parts = [] }: RunResults["run"]): string[] {
+  const sentences = parts.flatMap(({ shard, cluster }) => {
+    if (!shard) return [];
+    const siblings = parts.filter(
+      (part) => part.shard?.count === shard.count && (!cluster || (part.cluster ?? cluster) === cluster),
+    );
+    return Array.from({ length: shard.count }, (_, index) => index + 1)
+      .filter((index) => !siblings.some((part) => part.shard?.index === index))
+      .map((index) => `Shard ${index} of ${shard.count}${cluster ? ` on ${cluster}` : ""} is missing, with its tests.`);
+  });
+  return [...new Set(sentences)];
+}
+
+export function flakyNodes(attempts: Pick<Attempt, "suspectNodes">[]): Record<string, number> {
   const counts = new Map<string, number>();
-  for (const node of tests.flatMap((test) => test.attempts).flatMap((attempt) => attempt.suspectNodes ?? [])) {
+  for (const node of attempts.flatMap((attempt) => attempt.suspectNodes ?? [])) {
     counts.set(node, (counts.get(node) ?? 0) + 1);
   }
   return Object.fromEntries([...counts].filter(([, count]) => count > 1).sort((a, b) => b[1] - a[1]));

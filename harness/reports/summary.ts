@@ -1,24 +1,24 @@
 import { figure, subject, withUnit } from "../gates/figures.ts";
-import { isHandWritten } from "../model/hand-written.ts";
 import { STATUSES, type Verdict } from "../model/verdict.ts";
 import { plural } from "../support/plural.ts";
 import { tableLines } from "../support/table.ts";
 import { shown } from "./failure.ts";
+import { hours } from "./format.ts";
 import { baselineCell, historyLines } from "./history.ts";
 import type { RunResults } from "./results.ts";
+import { hasNoLimit } from "./run-news.ts";
+import { describeWaiver, nameOf, runOf } from "./test-news.ts";
 
 /** The closing lines of a run: worst news first. */
 export function summaryOf({ run, tests }: RunResults, folder: string): string {
   const byStatus = STATUSES.map((status) => tests.filter((test) => test.status === status));
   const rows = byStatus.flat().map((test) => {
-    const name = test.repeat === undefined ? test.id : `${test.id} #${test.repeat}`;
+    const name =
+      run.parts && !run.cluster ? `${nameOf(test)} on ${runOf(test, run).cluster ?? test.run}` : nameOf(test);
     return [test.status, name, test.gpuHours > 0 ? hours(test.gpuHours) : "", baselineCell(test), headline(test)];
   });
   const counts = byStatus.flatMap((group) => (group[0] ? `${group.length} ${group[0].status}` : []));
-  const unlimited = tests.filter(
-    (test) =>
-      test.status === "passed" && !isHandWritten(test.id) && test.checks.every((check) => check.source === "integrity"),
-  );
+  const unlimited = tests.filter(hasNoLimit);
   const flaky = Object.entries(run.flakyNodes).map(([node, count]) => `${node} (${count} times)`);
   const lines = [
     ...tableLines([["Status", "Test", "GPU-h", "Baseline", ""], ...rows]),
@@ -32,9 +32,13 @@ export function summaryOf({ run, tests }: RunResults, folder: string): string {
       waiver?.expired ? `The waiver of ${id} has expired: ${describeWaiver(waiver)}` : [],
     ),
     flaky.length > 0 && `Nodes that failed repeatedly: ${flaky.join(", ")}`,
-    run.leftBehind.length > 0 &&
-      `Jobs that may still be live: ${run.leftBehind.map((job) => job.jobId ?? job.name).join(", ")}. ` +
-        `Cancel with: npx disagg cleanup --run ${run.id}`,
+    ...(run.parts ?? [run]).map(
+      ({ id, leftBehind }) =>
+        leftBehind.length > 0 &&
+        `Jobs that may still be live: ${leftBehind.map((job) => job.jobId ?? job.name).join(", ")}. ` +
+          `Cancel with: npx disagg cleanup --run ${id}`,
+    ),
+    run.unfinished === true && "Made from the journal of a run that had not ended.",
     ...historyLines({ format: 1, run, tests }),
     run.unsaved ? `Error: ${run.unsaved}. Make room, then use --resume.` : `Reports: ${shown(folder)}`,
   ];
@@ -64,13 +68,4 @@ function shownLimits({ id, checks }: Verdict): string[] {
       const simulated = value === null ? "not measured" : `simulated ${figure(value)}`;
       return `Not judged: ${id}: ${subject(metric, at)}: limit ${limit === null ? "unknown" : figure(limit)}, ${simulated}`;
     });
-}
-
-function describeWaiver({ reason, ageDays, until }: NonNullable<Verdict["waiver"]>): string {
-  const facts = [ageDays !== undefined && `${plural(ageDays, "day")} old`, until ? `until ${until}` : "no end date"];
-  return `${reason} (${facts.filter(Boolean).join(", ")})`;
-}
-
-function hours(amount: number): string {
-  return amount >= 0.1 || amount === 0 ? amount.toFixed(1) : amount.toPrecision(1);
 }

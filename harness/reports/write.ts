@@ -1,7 +1,10 @@
 import { join } from "node:path";
 import { isGreen } from "../model/verdict.ts";
 import { writeFileAtomically } from "../support/atomic-file.ts";
+import { resultsCsvOf } from "./csv.ts";
+import { htmlOf } from "./html.ts";
 import { junitOf } from "./junit.ts";
+import { markdownOf } from "./markdown.ts";
 import { PERF_CSV, perfCsvOf } from "./perf-csv.ts";
 import type { RunResults } from "./results.ts";
 
@@ -12,4 +15,7 @@ export function writeReports(folder: string, results: RunResults): void {
   const perfCsv = perfCsvOf(results.tests);
   if (perfCsv) writeFileAtomically(join(folder, PERF_CSV), perfCsv);
   writeFileAtomically(join(folder, "failed.txt"), [...red].map((id) => `${id}\n`).join(""));
+  writeFileAtomically(join(folder, "results.csv"), resultsCsvOf(results));
+  writeFileAtomically(join(folder, "summary.md"), markdownOf(results));
+  writeFileAtomically(join(folder, "report.html"), htmlOf(results));
 }

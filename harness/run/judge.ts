@@ -32,11 +32,11 @@ export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status,
 
 /** The verdict of a test that was never made ready to run. */
 export function bareVerdict(
-  { id, repeat, jobs }: Pick<TestState, "id" | "repeat" | "jobs">,
+  { id, repeat, jobs, simulated = false }: Pick<TestState, "id" | "repeat" | "jobs" | "simulated">,
   status: Status,
   cause?: Cause,
 ): Verdict {
-  return verdictOf({ id, repeat, simulated: false, notes: [] }, outcomesOf(jobs), status, cause);
+  return verdictOf({ id, repeat, simulated, notes: [] }, outcomesOf(jobs), status, cause);
 }
 
 /** Holds the results of a verdict against the config's limits. */

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { loadCases } from "../dialects/index.ts";
 import type { LoadedCase } from "../model/case.ts";
 import { isHandWritten } from "../model/hand-written.ts";
+import { isSimulated } from "../plan/index.ts";
 import { slugOf } from "../store/run-folder.ts";
 import type { RunHeader, StoredTest, TestState } from "../store/run-state.ts";
 import { loadOptionsOf, type Project } from "../suite/project.ts";
@@ -35,7 +36,8 @@ export function storeTest(test: RunTest, folder: string, project: Project): Stor
   const mentioned = `${resolved} ${JSON.stringify(aliasesOf(project))}`.match(/(?<=\$\{?)[A-Za-z_]\w*/g) ?? [];
   const names = [...testCase.requiresEnv, ...mentioned.filter((name) => env[name] && paths.includes(env[name]))];
   const kept = names.flatMap((name) => (env[name] && !isSecretName(name) ? [[name, env[name]]] : []));
-  return { ...stored, needs: test.needs ?? [], config, unedited, files, env: Object.fromEntries(kept) };
+  const simulated = project.settings.simulate || isSimulated(testCase);
+  return { ...stored, simulated, needs: test.needs ?? [], config, unedited, files, env: Object.fromEntries(kept) };
 }
 
 export function aliasesOf({ site }: Project): RunHeader["aliases"] {

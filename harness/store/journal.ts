@@ -107,8 +107,14 @@ export function readJournal(folder: string): RunState {
   return state;
 }
 
+/** When a harness last took the run forward. Cleaning up after it does not. */
+export function lastProgressAt(folder: string): string | undefined {
+  const entries = readFileSync(join(folder, JOURNAL_NAME), "utf8").split("\n").flatMap(parseLine);
+  return entries.findLast(({ type }) => ["test", "intent", "started", "outcome", "verdict"].includes(type))?.at;
+}
+
 /** A line torn by a crash records a step that was not taken, or one that will be found again. */
-function parseLine(line: string): Entry[] {
+function parseLine(line: string): (Entry & { at: string })[] {
   try {
     const entry = JSON.parse(line);
     return typeof entry?.type === "string" ? [entry] : [];

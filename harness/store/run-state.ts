@@ -30,6 +30,7 @@ export interface StoredTest {
   id: string;
   repeat?: number;
   file: string;
+  simulated?: boolean;
   /** Relative to the run's folder. Absent if the config was invalid. */
   config?: string;
   /** Under `--set`: the same without the edits. */

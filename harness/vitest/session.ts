@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import { type Cause, isGreen, type Status, type Verdict } from "../model/verdict.ts";
 import { describeFailure } from "../reports/failure.ts";
 import { isAllWell } from "../reports/results.ts";
+import { appendStepSummary } from "../reports/step-summary.ts";
 import { summaryOf } from "../reports/summary.ts";
 import type { RunTest } from "../run/admit.ts";
 import { Run, type RunOptions } from "../run/run.ts";
@@ -74,6 +75,7 @@ export class Session {
     if (!this.#run || this.#isFinished) return;
     this.#isFinished = true;
     const results = await this.#run.close();
+    appendStepSummary(results, this.#project.env, (message) => process.stderr.write(`[disagg] warning: ${message}\n`));
     process.stderr.write(`\n${summaryOf(results, this.#run.folder)}\n\n`);
     if (!isAllWell(results)) process.exitCode ||= 1;
   }

@@ -1,6 +1,7 @@
 import { isGreen } from "../../model/verdict.ts";
 import { describeFailure } from "../../reports/failure.ts";
 import { isAllWell } from "../../reports/results.ts";
+import { appendStepSummary } from "../../reports/step-summary.ts";
 import { summaryOf } from "../../reports/summary.ts";
 import type { RunTest } from "../../run/admit.ts";
 import { Run } from "../../run/run.ts";
@@ -69,6 +70,7 @@ async function rerun(ids: string[], options: Options): Promise<void> {
   onInterrupt(() => run.stop());
   await Promise.all(run.start(tests));
   const results = await run.close();
+  appendStepSummary(results, project.env, warn);
   if (!isAllWell(results)) process.exitCode = 1;
   if (options.json) return printJson(results);
   for (const test of results.tests.filter(({ status }) => !isGreen(status))) {
