@@ -28,6 +28,7 @@ export async function runJob(context: TestContext, id: string): Promise<Finished
   }
   const { awaitVerdict } = await import("../vitest/worker.ts");
   const verdict = (await awaitVerdict(context, id)) as Verdict;
+  if (verdict.simulated) Object.assign(context.task.meta, { disaggSimulated: true });
   if (verdict.status === "rehearsed") context.skip(`${id} was rehearsed on the simulator, so it is not judged`);
   const { results, attempts } = verdict;
   // The results are those of the first job that did not break.

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { SchedulerName } from "../model/case.ts";
-import type { Cause, Status, Verdict } from "../model/verdict.ts";
+import type { Verdict } from "../model/verdict.ts";
 import { type RunResults, resultsOf } from "../reports/results.ts";
 import { writeReports } from "../reports/write.ts";
 import { createSchedulers } from "../schedulers/index.ts";
@@ -118,8 +118,8 @@ export class Run {
     this.#journal.note({ type: "test", test: { key: id, id, file, files: [], env: {} } });
   }
 
-  settle(id: string, status: Status, cause?: Cause): void {
-    this.#coordinator.settle(id, bareVerdict({ id, jobs: [] }, status, cause));
+  settle({ id, status, cause, simulated }: Pick<Verdict, "id" | "status" | "cause" | "simulated">): void {
+    this.#coordinator.settle(id, { ...bareVerdict({ id, jobs: [] }, status, cause), simulated });
   }
 
   stop(): void {

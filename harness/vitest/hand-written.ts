@@ -28,8 +28,8 @@ export function handWrittenVerdicts(files: ConfigFile[], session: Session): Repo
     onTestModuleEnd(module) {
       const id = enter(module);
       if (id === undefined) return;
-      const { status, cause } = outcomeOf(module);
-      session.settle(id, status, cause);
+      const simulated = [...module.children.allTests()].some((test) => "disaggSimulated" in test.meta());
+      session.settle({ id, simulated, ...outcomeOf(module) });
     },
   };
 }

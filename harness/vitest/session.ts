@@ -4,7 +4,7 @@ import { createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { type Cause, isGreen, type Status, type Verdict } from "../model/verdict.ts";
+import { isGreen, type Verdict } from "../model/verdict.ts";
 import { describeFailure } from "../reports/failure.ts";
 import { isAllWell } from "../reports/results.ts";
 import { appendStepSummary } from "../reports/step-summary.ts";
@@ -23,6 +23,7 @@ export class Session {
   readonly #project: Project;
   readonly #tests: Map<string, RunTest>;
   readonly #options: RunOptions;
+  readonly #replies: Promise<Reply>[] = [];
   #run: Run | undefined;
   #isStopped = false;
   #isFinished = false;
@@ -62,18 +63,25 @@ export class Session {
     this.#begin().enter(id, file);
   }
 
-  settle(id: string, status: Status, cause?: Cause): void {
+  settle({ id, status, cause, simulated }: Pick<Verdict, "id" | "status" | "cause" | "simulated">): void {
     // Tests that a stop made skip have not passed.
     if (this.#isStopped && isGreen(status)) return;
     const { simulate } = this.#project.settings;
     const hidden = cause && { ...cause, message: redact(cause.message, secretValues(this.#project.env)) };
-    this.#begin().settle(id, simulate && status === "waived" ? "rehearsed" : status, hidden);
+    this.#begin().settle({
+      id,
+      status: simulate && status === "waived" ? "rehearsed" : status,
+      cause: hidden,
+      simulated,
+    });
   }
 
   /** Ends the run, prints its summary and sets the exit code. */
   async finish(): Promise<void> {
     if (!this.#run || this.#isFinished) return;
     this.#isFinished = true;
+    // A hand-written test may end before all its jobs have, as when the first of two is red. They are still wanted.
+    await Promise.all(this.#replies);
     const results = await this.#run.close();
     appendStepSummary(results, this.#project.env, (message) => process.stderr.write(`[disagg] warning: ${message}\n`));
     process.stderr.write(`\n${summaryOf(results, this.#run.folder)}\n\n`);
@@ -86,8 +94,10 @@ export class Session {
       .on("line", async (line) => {
         const request: Request = JSON.parse(line);
         // Each test hears of an error when it asks for its verdict.
-        if ("announce" in request) await this.#start(request.announce).catch(() => {});
-        else socket.write(`${JSON.stringify(await this.#reply(request.verdictOf))}\n`);
+        if ("announce" in request) return this.#start(request.announce).catch(() => {});
+        const reply = this.#reply(request.verdictOf);
+        this.#replies.push(reply);
+        socket.write(`${JSON.stringify(await reply)}\n`);
       });
   }
 

@@ -67,6 +67,19 @@ describe.concurrent("hand-written tests", () => {
     expect(project.read("reports/latest/failed.txt")).toContain("misses.disagg.ts");
   });
 
+  test("leave a job to finish when the test that asked for it has ended", async (context) => {
+    const project = createProject(
+      {
+        "configs/waived.yaml": customConfig({ test: { waive: { reason: "bug 1" } } }),
+        "configs/other.yaml": customConfig(),
+        "configs/pair.disagg.ts": testFile({ pair: compares("waived", "other") }),
+      },
+      { env, context },
+    );
+    context.expect((await project.vitest(["pair.disagg.ts"])).exitCode).toBe(0);
+    context.expect(statuses(project)).toEqual({ waived: "waived", other: "passed", "pair.disagg.ts": "waived" });
+  });
+
   test("are cancelled by a signal, and taken up by --resume", async (context) => {
     const { expect } = context;
     const project = createProject(

@@ -1,3 +1,4 @@
+import { isHandWritten } from "../../model/hand-written.ts";
 import { isGreen } from "../../model/verdict.ts";
 import { describeFailure } from "../../reports/failure.ts";
 import { isAllWell } from "../../reports/results.ts";
@@ -48,7 +49,8 @@ async function rerun(ids: string[], options: Options): Promise<void> {
   }
   const load = (each: TestState): RunTest => {
     const test = { ...loadStoredTest(each, folder, project), repeat: undefined };
-    if (!each.config) warn(`${each.id} has no stored config, since it was invalid; today's file is used`);
+    if (!each.config && !isHandWritten(each.id))
+      warn(`${each.id} has no stored config, since it was invalid; today's file is used`);
     for (const change of changesSince(each, test, today)) warn(`${each.id}: ${change}`);
     return test;
   };
