@@ -20,7 +20,7 @@ export function addSelectionOptions(command: Command): Command {
     .argument("[paths...]", "config files (FILE or FILE:variant) and folders; by default, the configs folder")
     .option("--testlist <file>", "take the tests from a list")
     .addOption(new Option("--disagg-test-list <file>").hideHelp())
-    .option("--scheduler <name>", "slurm or local")
+    .option("--scheduler <name>", "slurm, kubernetes or local")
     .option("--simulate", "as rehearsed on the built-in simulator")
     .option("--json", "print JSON");
 }

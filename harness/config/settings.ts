@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isMap, LineCounter, type Node, parseDocument } from "yaml";
-import type { SchedulerName } from "../model/case.ts";
+import { SCHEDULERS, type SchedulerName } from "../model/case.ts";
 import { parseDuration } from "../support/duration.ts";
 import { InputError, messageOf, UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
@@ -30,7 +30,7 @@ const flag: Reader<boolean> = (value) => {
   return /^(0|false|no|off)$/i.test(String(value)) ? false : expected("true or false");
 };
 const scheduler: Reader<SchedulerName> = (value) =>
-  (["slurm", "local"] as const).find((name) => name === String(value).toLowerCase()) ?? expected("slurm or local");
+  SCHEDULERS.find((name) => name === String(value).toLowerCase()) ?? expected("slurm, kubernetes or local");
 const labels: Reader<Record<string, string>> = (value, base) => {
   const isMapping = typeof value === "object" && value !== null && !Array.isArray(value);
   const pairs = isMapping ? Object.entries(value).map((pair) => pair.join("=")) : lines(value, base);

@@ -1,5 +1,6 @@
 import { applyEdit } from "../config/edits.ts";
 import { asList } from "../config/fields.ts";
+import { mergePodSettings, podSettingsOf } from "../config/pod-settings.ts";
 import { inOrder } from "../config/problems.ts";
 import { redact } from "../config/secrets.ts";
 import { readResilience, readTestSettings } from "../config/test-settings.ts";
@@ -67,6 +68,7 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
       seriesKey ??= seriesKeyOf(job, model, variables);
       return seriesKey;
     },
+    pods: mergePodSettings(podSettingsOf(options.site), podSettingsOf(own)),
     job,
     secrets,
     reporting: () => translation.reporting ?? {},

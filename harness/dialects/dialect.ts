@@ -30,7 +30,7 @@ export interface Translation {
   /** Every problem so far, those of `check` included. */
   findings: Findings;
   /** As checked: a dialect's schema includes them. */
-  own: Pick<OwnKeys, "thresholds" | "resilience" | "test">;
+  own: Pick<OwnKeys, "thresholds" | "resilience" | "test" | "kubernetes">;
   name?: string;
   gpuType?: string;
   unsuited?: LoadedCase["unsuited"];

@@ -4,7 +4,8 @@ import type { PodSettings } from "./pods.ts";
 import type { Location, Problem } from "./problem.ts";
 import type { Reporting } from "./reporting.ts";
 
-export type SchedulerName = "slurm" | "local";
+export const SCHEDULERS = ["slurm", "kubernetes", "local"] as const;
+export type SchedulerName = (typeof SCHEDULERS)[number];
 
 /** One test, whatever dialect it was written in. */
 export interface Case {

@@ -17,6 +17,8 @@ export interface JobReport {
   /** Slurm's words, which the other schedulers borrow, or `LOST`. */
   state: string;
   reason?: string;
+  /** What the cluster did to it, in words for the verdict. */
+  detail?: string;
   /** It is queued for a reason that waiting cannot cure. */
   blocked?: boolean;
   /** As `code:signal`. */

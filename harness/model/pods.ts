@@ -36,6 +36,8 @@ export interface PodSettings {
   ttlSecondsAfterFinished?: number;
   serviceAccount?: string;
   imagePullSecrets?: string[];
+  /** Has Node.js and bash, for each Pod's supervisor. */
+  nodeImage?: string;
   /** For the workload and its Pods. */
   labels?: Record<string, string>;
   annotations?: Record<string, string>;

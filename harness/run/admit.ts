@@ -25,6 +25,7 @@ import { type Heading, thresholdsOn, verdictOf, withThresholds } from "./judge.t
 import { isMeasured, outcomesOf } from "./next-step.ts";
 import { imageIdentity, preflight } from "./preflight.ts";
 import { STORED_CONFIG } from "./read-job.ts";
+import { withRetryEnv } from "./retry-env.ts";
 import { hasEdits } from "./unedited.ts";
 import { waiverOf } from "./waiver.ts";
 
@@ -161,7 +162,9 @@ function runnable(
   const { settings } = project;
   const { resilience, requiresEnv } = testCase;
   const secrets = secretsOf(testCase, project);
-  const requiredEnv = Object.entries(storedEnv ?? {}).filter(([name]) => requiresEnv.includes(name));
+  const requiredEnv = Object.entries((cluster.isolated ? project.env : storedEnv) ?? {}).flatMap(
+    ([name, value = ""]) => (requiresEnv.includes(name) ? [[name, value]] : []),
+  );
   return {
     key,
     scheduler: schedulerOf(testCase, settings),
@@ -182,7 +185,7 @@ function runnable(
       await writeFile(join(dir, STORED_CONFIG), testCase.source.resolved);
       const identity = cluster.startsContainers && !settings.simulate ? imageIdentity(testCase) : {};
       const handle = { name: `${slugOf(key)}.${admission.runId}.${number}`, dir, since, identity };
-      const request = jobRequest(testCase, plan, handle, { settings, rules });
+      const request = jobRequest(testCase, withRetryEnv(plan, jobs, resilience), handle, { settings, rules });
       const env = { ...Object.fromEntries(requiredEnv), ...request.env };
       // Servers that only wait for visitors are rightly silent.
       return { ...request, env, ...(plan.expects.length === 0 && { stallTimeoutSeconds: 0 }) };

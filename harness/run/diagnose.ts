@@ -11,13 +11,15 @@ const STATES: Record<string, [causeClass: string, message: string]> = {
   NODE_FAIL: ["node_failure", "a node failed"],
   BOOT_FAIL: ["node_failure", "a node did not boot"],
   PREEMPTED: ["preempted", "the job was preempted"],
+  EVICTED: ["preempted", "the job was evicted"],
+  CONTAINER_ERROR: ["container", "a container could not start"],
   TIMEOUT: ["time_limit", "the job reached its time limit"],
   OUT_OF_MEMORY: ["host_oom", "the job ran out of host memory"],
   DEADLINE: ["queue_timeout", "the job could not run before its deadline"],
   LOST: ["lost", "the scheduler no longer knows the job, and it did not finish"],
 };
 /** What the job script can tell by itself, where the logs add nothing. */
-const OWN_CLASSES = ["startup_timeout", "stall", "port_in_use"];
+const OWN_CLASSES = ["startup_timeout", "stall", "port_in_use", "result_size"];
 /** How the job script ends when it finds its folder revoked. */
 const REVOKED_EXIT = "75:0";
 const OUTSIDE_FORCES = ["preempted", "node_failure", "time_limit"];
@@ -26,6 +28,7 @@ const HINTS: Record<string, string> = {
   queue_timeout: "Raise the queue_timeout setting, or ask for fewer nodes or another partition.",
   startup_timeout: "See how far the servers' logs got. health_check and resilience.startup_timeout set the limits.",
   stall: "See where the logs stop. If the job is only quiet, raise resilience.stall_timeout.",
+  result_size: "Raise kubernetes.result_size_mib, or have the benchmark write less.",
   submission: "Change the job's size, time limit or partition to what the site allows.",
 };
 
@@ -68,10 +71,14 @@ function ourOwnDoing({ cancel }: JobState, { state, exit }: JobReport, { record 
   }
 }
 
-function fromState({ state }: JobReport, { record, logCause }: Reading): Cause | undefined {
+function fromState({ state, detail }: JobReport, { record, logCause }: Reading): Cause | undefined {
   const [causeClass, message] = STATES[state] ?? [];
   if (causeClass && message) {
-    return { class: causeClass, message, ...(logCause?.class === causeClass && { evidence: logCause.evidence }) };
+    return {
+      class: causeClass,
+      message: detail ? `${message}: ${detail}` : message,
+      ...(logCause?.class === causeClass && { evidence: logCause.evidence }),
+    };
   }
   if (record.silentNodes.length > 0) {
     const message = `${record.silentNodes.join(", ")} stopped answering, and ${record.failure?.message ?? "the job failed"}`;

@@ -32,7 +32,7 @@ async function readWhenVisible({ dir }: JobState, ended: JobReport, inspection: 
   const hasFailed = ended.state !== "COMPLETED";
   // Only a script that exited by itself is sure to have written its record.
   const wroteRecord = !hasFailed || (ended.state === "FAILED" && ended.exit?.endsWith(":0"));
-  const deadline = clock.now() + (cluster.remote && wroteRecord ? resultTimeoutSeconds * 1000 : 0);
+  const deadline = clock.now() + (cluster.remote && !cluster.isolated && wroteRecord ? resultTimeoutSeconds * 1000 : 0);
   while (clock.now() < deadline && !(await isAllVisible(dir))) await clock.sleep(0.5);
   for (let pause = 1; ; pause *= 2) {
     const reading = await readInThread({ dir, plan, rules, hasFailed });

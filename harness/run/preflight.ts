@@ -23,7 +23,8 @@ export function preflight(
     refuse("test.requires_env", `the variable ${name} is not set`);
   }
   for (const name of new Set(refsIn(plan).flatMap((ref) => (ref.ref === "secret" ? ref.name : [])))) {
-    if (!(name in testCase.secrets) && !env[name]) refuse("environment", `the secret ${name} is not set: export it`);
+    if (!(name in testCase.secrets) && !env[name] && !plan.pods?.envSecret?.[name])
+      refuse("environment", `the secret ${name} is not set: export it`);
   }
   if (cluster.remote && settings.max_nodes > 0 && nodeCount(plan) > settings.max_nodes) {
     refuse(

@@ -29,6 +29,7 @@ export class WatchedJob {
   #missingSince: number | undefined;
   #giveUpAt = Number.POSITIVE_INFINITY;
   #hasGivenUp = false;
+  #settlingSince: number | undefined;
   /** Polls since there was reason to expect news; undefined while there is none. */
   #eagerPolls: number | undefined;
 
@@ -53,6 +54,10 @@ export class WatchedJob {
 
   get isExpectingNews(): boolean {
     return this.#eagerPolls !== undefined;
+  }
+
+  get isSettling(): boolean {
+    return this.#settlingSince !== undefined;
   }
 
   /** Seconds between polls that suit this job: short while it is young or about to end. */
@@ -117,6 +122,13 @@ export class WatchedJob {
       const report: JobReport = { nodes: [], ...started, jobId: jobId ?? "", phase: "ended", state: "LOST" };
       this.#journal.note({ type: "ended", name, report });
     }
+  }
+
+  /** It has ended, and its scheduler is still fetching its files or removing it. */
+  settling(now: number): void {
+    this.#eagerPolls = this.isSettling ? (this.#eagerPolls ?? 0) + 1 : 0;
+    this.#settlingSince ??= now;
+    if (now >= Math.min(this.#giveUpAt, this.#settlingSince + PATIENCE_MS)) this.#hasGivenUp = true;
   }
 
   /** A failed query changes no job's state. It can only use up our patience. */

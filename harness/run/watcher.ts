@@ -96,7 +96,8 @@ export class Watcher {
     this.#outage = undefined;
 
     const unwanted: JobState[] = [];
-    for (const watched of batch) {
+    const unsettled = await this.#settle(batch, reports);
+    for (const watched of batch.filter((each) => !unsettled.has(each))) {
       const report = reports.get(watched.job.name);
       if (!report) await watched.missing(clock.now(), this.#scheduler);
       else if (watched.seen(report, clock.now())) onProgress(watched.job, report);
@@ -104,5 +105,26 @@ export class Watcher {
     }
     // The next poll shows whether it worked.
     if (unwanted.length > 0) await this.#scheduler.cancel(unwanted).catch(() => {});
+  }
+
+  /** A job has ended, for the journal, only once its files are here and nothing of it is left. Returns those still short of that. */
+  async #settle(batch: WatchedJob[], reports: Map<string, JobReport>): Promise<Set<WatchedJob>> {
+    const { clock, warn } = this.#context;
+    const unsettled = new Set<WatchedJob>();
+    const settle = async (watched: WatchedJob): Promise<void> => {
+      const { job } = watched;
+      const report = reports.get(job.name);
+      if (report?.phase !== "ended" || !this.#scheduler.settle) return;
+      const settled = await this.#scheduler.settle(job, report).catch((error) => {
+        if (!watched.isSettling)
+          warn(`job ${report.jobId} has ended, but is not put away yet; still trying: ${messageOf(error)}`);
+        return undefined;
+      });
+      if (settled) return void reports.set(job.name, settled);
+      unsettled.add(watched);
+      watched.settling(clock.now());
+    };
+    await Promise.all(batch.map(settle));
+    return unsettled;
   }
 }

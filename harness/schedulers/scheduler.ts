@@ -16,6 +16,13 @@ export interface Scheduler {
   seemsEnded(job: JobHandle): boolean;
   /** Makes sure that a job which cannot be found never starts. False if it already has. */
   revoke(job: JobHandle): Promise<boolean>;
+  /**
+   * Where jobs do not write to their own folders: fetches an ended job's files, then removes what is left of it.
+   * Gives the report to keep, or undefined until that is done. It may be repeated, also by another process.
+   */
+  settle?(job: JobHandle, ended: JobReport): Promise<JobReport | undefined>;
+  /** Likewise: a folder with a job's logs and record so far. */
+  peek?(job: JobHandle): Promise<string>;
 }
 
 export interface Cluster {
@@ -24,6 +31,8 @@ export interface Cluster {
   startsContainers: boolean;
   /** Whether jobs hold GPUs, and write to a file system that may lag. */
   remote: boolean;
+  /** Jobs share neither files nor variables with the runner. */
+  isolated?: boolean;
 }
 
 export interface JobRequest extends JobHandle {

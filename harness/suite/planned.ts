@@ -3,7 +3,9 @@ import { describePoint, isAt } from "../metrics/result.ts";
 import type { Case, LoadedCase, SchedulerName } from "../model/case.ts";
 import type { LaunchPlan } from "../model/plan.ts";
 import type { Problem } from "../model/problem.ts";
-import { planCase, rehearse } from "../plan/index.ts";
+import { type PlanContext, planCase, rehearse } from "../plan/index.ts";
+import { fitToPods } from "../schedulers/kubernetes/fit.ts";
+import { DEFAULT_NODE_IMAGE } from "../schedulers/kubernetes/step-containers.ts";
 
 export type PlannedTest<Test extends LoadedCase = LoadedCase> = Test & { scheduler: SchedulerName; plan?: LaunchPlan };
 
@@ -19,13 +21,14 @@ export function planTest<Test extends LoadedCase>(
 ): PlannedTest<Test> {
   const scheduler = schedulerOf(test.case, settings);
   if (!test.case) return { ...test, scheduler };
-  const context = { nodeImage: settings.node_image, supportsSegment };
+  const planned = (testCase: Case): Planning =>
+    planFor(scheduler, testCase, { nodeImage: settings.node_image, supportsSegment });
   // The real job is planned for a rehearsal too: a config that could not run must not rehearse green.
-  let { plan, errors, warnings } = planCase(test.case, context);
+  let { plan, errors, warnings } = planned(test.case);
   if (plan) errors = [...errors, ...unmeasuredPoints(test.case, plan)];
   if (plan && test.listing?.timeLimitSeconds) plan = { ...plan, timeLimitSeconds: test.listing.timeLimitSeconds };
   const rehearsal = settings.simulate && errors.length === 0 && rehearse(test.case);
-  if (rehearsal) ({ plan, errors } = planCase(rehearsal, context));
+  if (rehearsal) ({ plan, errors } = planned(rehearsal));
   return {
     ...test,
     scheduler,
@@ -33,6 +36,17 @@ export function planTest<Test extends LoadedCase>(
     errors: [...test.errors, ...errors],
     warnings: [...test.warnings, ...warnings],
   };
+}
+
+type Planning = ReturnType<typeof planCase>;
+
+function planFor(scheduler: SchedulerName, testCase: Case, context: PlanContext): Planning {
+  if (scheduler !== "kubernetes") return planCase(testCase, context);
+  const { nodeImage = DEFAULT_NODE_IMAGE } = context;
+  const { plan, errors, warnings } = planCase(testCase, { ...context, nodeImage });
+  if (!plan) return { errors, warnings };
+  const fitted = fitToPods(testCase, plan, nodeImage);
+  return { ...fitted, errors: [...errors, ...fitted.errors], warnings: [...warnings, ...fitted.warnings] };
 }
 
 /** A threshold at a point that the job never measures would be found out only after the GPU time is spent. */

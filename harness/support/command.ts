@@ -10,12 +10,13 @@ export interface CommandOptions {
   env?: NodeJS.ProcessEnv;
   cwd?: string;
   timeoutSeconds?: number;
+  input?: string;
 }
 
 export type RunCommand = (file: string, args: string[], options?: CommandOptions) => Promise<CommandResult>;
 
 /** Never throws. The command has a process group of its own, so that Ctrl-C cannot cut a submission or a cancel short. */
-export const runCommand: RunCommand = async (file, args, { env, cwd, timeoutSeconds = 60 } = {}) => {
+export const runCommand: RunCommand = async (file, args, { env, cwd, timeoutSeconds = 60, input } = {}) => {
   const { execa } = await import("execa");
   const result = await execa(file, args, {
     env,
@@ -24,7 +25,7 @@ export const runCommand: RunCommand = async (file, args, { env, cwd, timeoutSeco
     timeout: timeoutSeconds * 1000,
     killSignal: "SIGKILL",
     detached: true,
-    stdin: "ignore",
+    ...(input === undefined ? { stdin: "ignore" } : { input }),
     reject: false,
   });
   const unexplained = result.failed && !result.stderr;

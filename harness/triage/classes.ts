@@ -5,7 +5,7 @@ const CLASSES: Record<string, [message: string, hint: string]> = {
   ],
   host_oom: [
     "A node ran out of host memory",
-    "Ask Slurm for more memory (mem: 0 takes the node's all), enlarge /dev/shm, or load fewer things at once.",
+    "Ask for more memory (on Slurm, mem: 0 takes the node's all; on Kubernetes, memory_limit), enlarge /dev/shm, or load fewer things at once.",
   ],
   gpu_fault: [
     "A GPU faulted",

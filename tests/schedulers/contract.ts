@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "vitest";
 import { OUTPUT, text } from "../../harness/model/text.ts";
+import { readJobRecord } from "../../harness/schedulers/script/folder.ts";
 import { endOf, jobOf, runToEnd, service, step, until } from "./jobs.ts";
 
 const NODE = { ref: "nodejs" };
@@ -9,8 +10,8 @@ const AWKWARD = ['{"a": [1, "b c"]}', "it's", '"', "$HOME `id` $(id)", "two\nlin
 const RECORD = "console.log(JSON.stringify({ argv: process.argv.slice(1), env: process.env }))";
 const FATAL_LINE = "RuntimeError: CUDA error: an illegal memory access was encountered";
 
-/** What every scheduler must do. */
-export function schedulerContract(scheduler) {
+/** What every scheduler must do. `output` is the job's folder as a step sees it, where that is not the runner's. */
+export function schedulerContract(scheduler, { output = undefined, script = "job.sh" } = {}) {
   test("each process gets exactly its arguments and environment, and a secret is not written down", async (context) => {
     const env = {
       ...Object.fromEntries(AWKWARD.map((value, index) => [`V${index}`, value])),
@@ -30,14 +31,14 @@ export function schedulerContract(scheduler) {
     const { UNWANTED: _, ...wanted } = env;
     context.expect(seen.env).toMatchObject({
       ...wanted,
-      JOINED: AWKWARD.join("") + job.dir,
+      JOINED: AWKWARD.join("") + (output ?? job.dir),
       TOKEN: "planted-secret",
       WIDE: "1",
-      DISAGG_OUTPUT: job.dir,
+      DISAGG_OUTPUT: output ?? job.dir,
     });
     context.expect(seen.env).not.toHaveProperty("UNWANTED");
     context.expect(read("sub/made.txt")).toBe(AWKWARD.join("") + report.jobId);
-    context.expect(read("job.sh")).not.toContain("planted-secret");
+    context.expect(read(script)).not.toContain("planted-secret");
   });
 
   test("a probe counts workers on another node before the benchmark starts", async (context) => {
@@ -95,7 +96,7 @@ export function schedulerContract(scheduler) {
   test("a job is found by its name alone, and cancelled", async (context) => {
     const job = jobOf(context, [client]);
     const { jobId } = await scheduler.submit(job);
-    await until(() => existsSync(join(job.dir, "client.out")));
+    await until(async () => "client" in (await readJobRecord((await scheduler.peek?.(job)) ?? job.dir)).steps);
     context.expect((await scheduler.poll([job])).get(job.name)).toMatchObject({ jobId, phase: "running" });
     context.expect(await scheduler.revoke(job)).toBe(false);
     await scheduler.cancel([{ ...job, jobId }]);
@@ -106,8 +107,9 @@ export function schedulerContract(scheduler) {
     const job = jobOf(context, [client]);
     context.expect(await scheduler.poll([job])).toEqual(new Map());
     context.expect(await scheduler.revoke(job)).toBe(true);
-    await runToEnd(scheduler, job);
-    context.expect(readFileSync(join(job.dir, "job.log"), "utf8")).toContain("given up");
+    const { outcome, jobId, message } = await scheduler.submit(job);
+    const said = outcome === "accepted" ? (await endOf(scheduler, { ...job, jobId })).read("job.log") : message;
+    context.expect(said).toContain("given up");
     context.expect(existsSync(join(job.dir, "client.out"))).toBe(false);
   });
 }

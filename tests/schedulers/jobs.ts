@@ -54,7 +54,7 @@ export async function until(condition) {
 export async function endOf(scheduler, job) {
   const report = await until(async () => {
     const found = (await scheduler.poll([job])).get(job.name);
-    return found?.phase === "ended" && found;
+    return found?.phase === "ended" && (scheduler.settle ? scheduler.settle(job, found) : found);
   });
   return { report, record: await readJobRecord(job.dir), read: (name) => readFileSync(join(job.dir, name), "utf8") };
 }

@@ -10,6 +10,7 @@ const SERVICES_DIR =
   process.env.TEST_SERVICES_DIR ||
   join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "disagg-harness", "services");
 const SHARED_LAB_DIR = process.env.SLURM_LAB_DIR || join(tmpdir(), `slurm-lab.${process.getuid?.()}`);
+export const KUBE_LAB_DIR = process.env.KUBE_LAB_DIR || join(tmpdir(), `kube-lab.${process.getuid?.()}`);
 const LAB_SCRIPT = fileURLToPath(new URL("../../scripts/slurm-lab", import.meta.url));
 const SYSTEM_PATH = [process.env.PATH, "/usr/sbin"].join(delimiter);
 
@@ -25,6 +26,7 @@ const VENVS = ["dynamo", "sglang-router", "aiperf", "lm-eval"] as const;
 
 const PRESENT = {
   slurm: () => isLabUp(SHARED_LAB_DIR),
+  kubernetes: () => isKubeLabUp() && isOnPath("bwrap"),
   dynamo: () => isInstalled("dynamo") && isOnPath("etcd") && isOnPath("nats-server"),
   aiperf: () => isInstalled("aiperf"),
   "sglang-router": () => isInstalled("sglang-router"),
@@ -51,7 +53,8 @@ export function describeWith(services: Service[], name: string, suite: () => voi
     describe(name, suite);
     return;
   }
-  const remedy = absent.join() === "slurm" ? "scripts/slurm-lab up" : "scripts/install-services";
+  const remedy =
+    { slurm: "scripts/slurm-lab up", kubernetes: "scripts/kube-lab up" }[absent.join()] ?? "scripts/install-services";
   const reason = `needs ${absent.join(", ")} (run ${remedy})`;
   it(name, ({ skip }) => {
     if (process.env.REQUIRE_SERVICES === "1") throw new Error(`REQUIRE_SERVICES=1, and this test ${reason}`);
@@ -71,6 +74,7 @@ export function serviceEnv(services: Service[], lab: Lab = sharedLab): Record<st
   return {
     PATH: [...folders, join(SERVICES_DIR, "bin"), SYSTEM_PATH].join(delimiter),
     ...(slurm && { SLURM_LAB_DIR: lab.dir, SLURM_CONF: join(lab.dir, "etc", "slurm.conf") }),
+    ...(services.includes("kubernetes") && { KUBECONFIG: join(KUBE_LAB_DIR, "kubeconfig") }),
     HF_HUB_DISABLE_TELEMETRY: "1",
     DO_NOT_TRACK: "1",
   };
@@ -120,6 +124,11 @@ function isLabUp(dir: string): boolean {
   } catch {
     return false;
   }
+}
+
+function isKubeLabUp(): boolean {
+  const file = join(KUBE_LAB_DIR, "etcd.pid");
+  return existsSync(file) && existsSync(`/proc/${readFileSync(file, "utf8").split(" ")[0]}`);
 }
 
 function isInstalled(name: string): boolean {

@@ -39,7 +39,7 @@ export const register: Register = (command) => {
     .option("--at <key=value>", "the point to follow, such as concurrency=128", coordinate)
     .option("--run <run>", "the run in which it regressed (default: the latest)")
     .option("--batch-size <n>", "probes at once")
-    .option("--scheduler <name>", "slurm or local")
+    .option("--scheduler <name>", "slurm, kubernetes or local")
     .option("--json", "print JSON")
     .action(search);
 };

@@ -47,7 +47,7 @@ export const register: Register = (command) => {
       repeatable(metricName(name), all),
     )
     .option("--batch-size <n>", "jobs in flight")
-    .option("--scheduler <name>", "slurm or local")
+    .option("--scheduler <name>", "slurm, kubernetes or local")
     .option("--json", "print JSON")
     .action(compare);
 };

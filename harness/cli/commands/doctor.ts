@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { podSettingsOf } from "../../config/pod-settings.ts";
 import { expandVariables } from "../../config/variables.ts";
+import { examineKubernetes } from "../../schedulers/kubernetes/doctor.ts";
 import { examineSlurm, type Finding } from "../../schedulers/slurm/doctor.ts";
 import { schedulerOf } from "../../suite/planned.ts";
 import type { Project } from "../../suite/project.ts";
@@ -12,12 +14,12 @@ import { projectFrom } from "../selection.ts";
 
 export const register: Register = (command) => {
   command
-    .option("--scheduler <name>", "slurm or local")
+    .option("--scheduler <name>", "slurm, kubernetes or local")
     .option("--json", "print JSON")
     .action(async (options: Record<string, unknown>) => {
       const project = projectFrom(options);
       const { settings, site, env } = project;
-      const onSlurm = schedulerOf(undefined, settings) === "slurm";
+      const scheduler = schedulerOf(undefined, settings);
       const wanted = {
         account: site.default_account ?? env.SLURM_ACCOUNT,
         partition: site.default_partition ?? env.SLURM_PARTITION,
@@ -25,8 +27,8 @@ export const register: Register = (command) => {
       const checks = [
         siteFile(project),
         await bash(),
-        ...(onSlurm ? await examineSlurm(env, wanted) : []),
-        ...paths(project),
+        ...(scheduler === "slurm" ? await examineSlurm(env, wanted) : []),
+        ...(scheduler === "kubernetes" ? await examineKubernetes(env, podSettingsOf(site)) : paths(project)),
         writable("reports folder", settings.reports),
         ...(site.output_dir ? [writable("output folder", site.output_dir)] : []),
       ];

@@ -1,11 +1,13 @@
 import { open, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { createSchedulers } from "../../schedulers/index.ts";
 import { hasEndMarker, JOB_LOG, readJobRecord } from "../../schedulers/script/folder.ts";
 import { readJournal } from "../../store/journal.ts";
+import type { JobState } from "../../store/run-state.ts";
 import { realClock } from "../../support/clock.ts";
-import { InputError } from "../../support/errors.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 import { redact, secretValues } from "../../support/redact.ts";
-import { positiveInteger, printJson, type Register } from "../command.ts";
+import { positiveInteger, printJson, type Register, warn } from "../command.ts";
 import { openRun, testsNamed } from "../stored-run.ts";
 
 /** No more than this is read from the end of a log, however long its lines. */
@@ -48,7 +50,7 @@ async function showLogs(id: string, only: string | undefined, options: Options):
   for (;;) {
     const isLast =
       !options.follow || options.json || hasEndMarker(job.dir) || readJournal(folder).jobs.get(job.name)?.ended;
-    const logs = await readLogs(job.dir, only, offsets, options.lines);
+    const logs = await readLogs(await currentFolder(job), only, offsets, options.lines);
     if (options.json) return printJson({ id, jobId: job.jobId ?? null, dir: job.dir, logs });
     for (const { file, text } of logs.filter((log) => log.text !== "")) {
       if (file !== shownLast) console.log(`${shownLast ? "\n" : ""}==> ${file} <==`);
@@ -61,6 +63,12 @@ async function showLogs(id: string, only: string | undefined, options: Options):
   if (!shownLast) console.error(`There is no log${only ? ` named like ${only}` : " yet"} in ${job.dir}`);
 }
 
+/** A live job's logs may be on its cluster alone. */
+async function currentFolder(job: JobState): Promise<string> {
+  const peeked = createSchedulers(process.env)[job.scheduler].peek?.(job);
+  return (await peeked?.catch((error) => warn(`the job's logs could not be fetched: ${messageOf(error)}`))) || job.dir;
+}
+
 /** What each log has gained since `offsets`, or at first its last lines. */
 async function readLogs(
   dir: string,
@@ -71,18 +79,19 @@ async function readLogs(
   const { steps } = await readJobRecord(dir);
   const names = new Set([...Object.values(steps).map((step) => step.log), JOB_LOG]);
   const logs = [];
-  for (const file of [...names].filter((name) => name.includes(only ?? "")).map((name) => join(dir, name))) {
+  for (const name of [...names].filter((each) => each.includes(only ?? ""))) {
+    const file = join(dir, name);
     const size = (await stat(file).catch(() => undefined))?.size;
     if (size === undefined) continue;
-    const text = await readRange(file, Math.max(offsets.get(file) ?? 0, size - MOST_BYTES), size);
-    const wanted = offsets.has(file)
+    const text = await readRange(file, Math.max(offsets.get(name) ?? 0, size - MOST_BYTES), size);
+    const wanted = offsets.has(name)
       ? text
       : text
           .split(/(?<=\n)/)
           .slice(-lines)
           .join("");
     logs.push({ file, text: redact(wanted, secretValues(process.env)) });
-    offsets.set(file, size);
+    offsets.set(name, size);
   }
   return logs;
 }

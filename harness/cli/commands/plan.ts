@@ -4,6 +4,8 @@ import { describeProblem } from "../../model/problem.ts";
 import { describePlan } from "../../plan/describe.ts";
 import { type PlanPreview, previewPlan } from "../../plan/preview.ts";
 import { previewScript } from "../../schedulers/index.ts";
+import { renderManifests } from "../../schedulers/kubernetes/manifests.ts";
+import type { JobRequest } from "../../schedulers/scheduler.ts";
 import { jobRequest } from "../../suite/job-request.ts";
 import { type PlannedTest, planTest } from "../../suite/planned.ts";
 import { UsageError } from "../../support/errors.ts";
@@ -13,14 +15,14 @@ import { addSelectionOptions, selectFrom } from "../selection.ts";
 
 export const register: Register = (command) => {
   addSelectionOptions(command)
-    .option("--script", "print each job's script")
+    .option("--script", "print each job's script, or on Kubernetes its manifests")
     .option("--verbose", "show whole commands")
     .action((paths: string[], options: Record<string, unknown>) => {
       if (options.script && options.json) throw new UsageError("give --script or --json, not both");
       const { tests, project } = selectFrom(paths, options);
       const planned = tests.map((test) => planTest(test, project.settings));
       if (planned.some(({ errors }) => errors.length > 0)) process.exitCode = 1;
-      if (options.json) return printJson({ cases: planned.map(asJson) });
+      if (options.json) return printJson({ cases: planned.map((test) => asJson(test, project.settings)) });
 
       for (const test of planned) {
         printProblems(test);
@@ -34,9 +36,12 @@ function preview({ plan, scheduler }: PlannedTest): PlanPreview | undefined {
   return plan && previewPlan(plan, scheduler !== "local");
 }
 
-function asJson(test: PlannedTest): object {
+function asJson(test: PlannedTest, settings: Settings): object {
   const { id, file, name, errors, warnings } = test;
-  return { id, file, name, errors, warnings, ...(preview(test) ?? { nodes: 0, sbatch: [], steps: [], files: {} }) };
+  const shown = preview(test) ?? { nodes: 0, sbatch: [], steps: [], files: {} };
+  if (test.scheduler !== "kubernetes") return { id, file, name, errors, warnings, ...shown };
+  const request = requestOf(test, settings);
+  return { id, file, name, errors, warnings, ...shown, sbatch: [], manifests: request ? renderManifests(request) : [] };
 }
 
 function printProblems({ id, file, errors, warnings }: PlannedTest): void {
@@ -49,7 +54,7 @@ function printOverview(test: PlannedTest, wholeCommands: boolean): void {
   if (!shown || !test.case) return;
   const [size, ...lines] = describePlan(
     test.case.job,
-    test.scheduler === "local" ? { ...shown, sbatch: [] } : shown,
+    test.scheduler === "slurm" ? shown : { ...shown, sbatch: [] },
     wholeCommands,
   );
   console.log(
@@ -58,9 +63,13 @@ function printOverview(test: PlannedTest, wholeCommands: boolean): void {
 }
 
 function printScript(test: PlannedTest, settings: Settings): void {
-  if (!test.case || !test.plan) return;
+  const request = requestOf(test, settings);
+  if (request) process.stdout.write(previewScript(test.scheduler, request));
+}
+
+function requestOf(test: PlannedTest, settings: Settings): JobRequest | undefined {
+  if (!test.case || !test.plan) return undefined;
   const name = test.id.replace(/[^\w.-]+/g, "-");
   const handle = { name, dir: join(settings.reports, "by-hand", name), since: 0 };
-  const request = jobRequest(test.case, test.plan, handle, { settings, rules: loadRules(settings.triage_rules) });
-  process.stdout.write(previewScript(test.scheduler, request));
+  return jobRequest(test.case, test.plan, handle, { settings, rules: loadRules(settings.triage_rules) });
 }

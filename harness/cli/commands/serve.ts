@@ -14,7 +14,7 @@ const ADDRESS_LOG = "serving.out";
 export const register: Register = (command) => {
   addEditOptions(command)
     .argument("<file>", "a config, as FILE or FILE:variant")
-    .option("--scheduler <name>", "slurm or local")
+    .option("--scheduler <name>", "slurm, kubernetes or local")
     .option("--simulate", "serve from the built-in simulator")
     .action(serve);
 };

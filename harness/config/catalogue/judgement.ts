@@ -1,4 +1,4 @@
-import { DEFAULT_RESILIENCE, RETRYABLE } from "../../model/case.ts";
+import { DEFAULT_RESILIENCE, RETRYABLE, SCHEDULERS } from "../../model/case.ts";
 import {
   choice,
   either,
@@ -114,6 +114,6 @@ export const test = section("The config as a test.", {
     "Tests that must end first, as a test list names them. `:name` is a variant of this file. Selecting this test selects them too.",
   ),
   variant: oneOrMore(line(""), "Further names that `when.variant` matches. A stored config keeps its variant's here."),
-  scheduler: choice(["slurm", "local"], "Where this test runs.", { unsupportedValues: ["kubernetes"] }),
+  scheduler: choice(SCHEDULERS, "Where this test runs."),
   headline_metrics: oneOrMore(line(""), "The metrics to judge against history, in place of the usual ones."),
 });

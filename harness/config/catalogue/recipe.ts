@@ -5,12 +5,13 @@ import { backend, engine, roles } from "./engine.ts";
 import { dynamo, frontend, healthCheck, infra } from "./frontend.ts";
 import { JOB_KEYS } from "./job.ts";
 import { resilience, test, thresholds } from "./judgement.ts";
+import { kubernetes } from "./kubernetes.ts";
 import { identity, observability, profiling, telemetry } from "./observation.ts";
 import { reporting } from "./reporting.ts";
 import { services } from "./services.ts";
 
 /** What the harness adds to a file of any dialect. */
-export const OWN_KEYS = { thresholds, accuracy, resilience, test };
+export const OWN_KEYS = { thresholds, accuracy, resilience, test, kubernetes };
 
 /** Keys that say how a file becomes variants. They are gone by the time that a variant is checked. */
 export const FORM_KEYS = {

@@ -1,6 +1,7 @@
 import { anything, count, flag, line, lineMap, prose, section } from "../fields.ts";
 import { healthCheck } from "./frontend.ts";
 import { hostSetup, TIME_LIMIT } from "./job.ts";
+import { kubernetes } from "./kubernetes.ts";
 import { exporter } from "./observation.ts";
 import { reporting } from "./reporting.ts";
 
@@ -30,6 +31,7 @@ export const SITE = section("The site file, srtslurm.yaml: what is true of a clu
   output_dir: line("Where jobs write, if the reports folder is not visible from the compute nodes."),
   model_paths: lineMap("Aliases for `model.path`."),
   containers: lineMap("Aliases for images."),
+  kubernetes,
   reporting,
   visible_devices_env: line("The variable that limits a worker's GPUs.", {
     default: "CUDA_VISIBLE_DEVICES",

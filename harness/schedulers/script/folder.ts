@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { LaunchPlan } from "../../model/plan.ts";
 import { refsIn } from "../../model/text.ts";
 import { codeOf } from "../../support/errors.ts";
 import type { JobRequest } from "../scheduler.ts";
@@ -11,12 +12,15 @@ export const SCRIPT_NAME = "job.sh";
 export const JOB_LOG = "job.log";
 
 // Sources and their build lie at the same depth, so this holds for both.
-const AGENTS = new URL("../../../dist/agents/", import.meta.url);
+export const AGENTS = new URL("../../../dist/agents/", import.meta.url);
+
+export function agentFiles(plan: LaunchPlan): string[] {
+  return [...new Set(refsIn(plan).flatMap((ref) => (ref.ref === "agent" ? `${ref.name}.mjs` : [])))];
+}
 
 export async function writeJobFolder(job: JobRequest, script: string): Promise<string> {
   await mkdir(join(job.dir, STATE_FOLDER), { recursive: true });
-  const agents = new Set(refsIn(job.plan).flatMap((ref) => (ref.ref === "agent" ? `${ref.name}.mjs` : [])));
-  for (const agent of agents) await copyFile(new URL(agent, AGENTS), join(job.dir, STATE_FOLDER, agent));
+  for (const agent of agentFiles(job.plan)) await copyFile(new URL(agent, AGENTS), join(job.dir, STATE_FOLDER, agent));
   const path = join(job.dir, SCRIPT_NAME);
   await writeFile(path, script, { mode: 0o755 });
   return path;

@@ -103,7 +103,7 @@ function phaseLines(phase: Phase, job: JobRequest, target: Target): string[] {
   for (const step of phase.steps) {
     const kind = step.fatal ? step.kind : `optional_${step.kind}`;
     lines.push(commandLines(["start_step", kind, step.name, word(step.log, bind), ...target.launcher(step, bind)]));
-    if (step.nodes.length === 0 && target.runtime === "slurm") lines.push("runs_here");
+    if (step.nodes.length === 0 && target.runtime !== "local") lines.push("runs_here");
     if (!step.unwatched) lines.push("counts_as_progress");
     if (!step.unwatched && step.kind === "service" && step.fatal) lines.push('watch_for "$FATAL_LINES"');
     if (step.fatalPatterns?.length) lines.push(`watch_for ${literal(step.fatalPatterns.join("\n"))}`);

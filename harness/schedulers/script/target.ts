@@ -5,7 +5,7 @@ import type { Bind, Bound } from "./words.ts";
 /** The part of a job script that differs between schedulers. */
 export interface Target {
   /** The file in `runtime/` that starts and stops steps. */
-  runtime: "slurm" | "local";
+  runtime: "slurm" | "kubernetes" | "local";
   /** Comment lines straight after the shebang. */
   directives: string[];
   /** For that runtime. */

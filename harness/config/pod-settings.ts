@@ -1,0 +1,55 @@
+import type { Static } from "typebox";
+import type { PodSettings } from "../model/pods.ts";
+import type { kubernetes } from "./catalogue/kubernetes.ts";
+
+type Written = Static<typeof kubernetes>;
+
+/** What a site file or a config says under `kubernetes`, with no entry for what it leaves unsaid. */
+export function podSettingsOf({ kubernetes: written = {} }: { kubernetes?: Written }): PodSettings {
+  const { priority_tier: tier, gpu_resource_mode: mode, rdma, security, env_secret: secrets } = written;
+  const tierClass = tier && `taugrid-${tier}`;
+  const references = Object.entries(secrets ?? {}).map(([name, reference]) => {
+    const [secret, key] = reference.split(":");
+    return [name, { secret, key }];
+  });
+  const settings: PodSettings = {
+    namespace: written.namespace,
+    queue: written.queue,
+    workloadPriorityClass: written.workload_priority_class ?? tierClass,
+    podPriorityClass: written.pod_priority_class ?? tierClass,
+    topology: written.topology,
+    gpuClass: written.gpu_class,
+    nodeSelector: written.node_selector,
+    gpuResourceMode: mode === "nvidia" ? "device-plugin" : mode,
+    migProfile: written.mig_profile,
+    gpuClaimTemplate: written.gpu_claim_template,
+    cpuRequest: written.cpu_request,
+    cpuLimit: written.cpu_limit,
+    memoryRequest: written.memory_request,
+    memoryLimit: written.memory_limit,
+    sharedMemory: written.shared_memory,
+    dataPvc: written.data_pvc,
+    resultPvc: written.result_pvc,
+    resultMebibytes: written.result_size_mib,
+    envSecret: secrets && Object.fromEntries(references),
+    restricted: security?.mode && security.mode === "restricted",
+    ttlSecondsAfterFinished: written.ttl_seconds_after_finished,
+    serviceAccount: written.service_account,
+    imagePullSecrets: written.image_pull_secrets,
+  };
+  return {
+    ...Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)),
+    ...(rdma?.enabled !== undefined && {
+      rdma: rdma.enabled ? { resourceName: rdma.resource_name, count: rdma.count } : undefined,
+    }),
+  };
+}
+
+/** Later ones win: key by key, and within the maps too. */
+export function mergePodSettings(...layers: PodSettings[]): PodSettings {
+  const merged: PodSettings = Object.assign({}, ...layers);
+  for (const key of ["nodeSelector", "envSecret"] as const) {
+    if (merged[key]) merged[key] = Object.assign({}, ...layers.map((layer) => layer[key]));
+  }
+  return merged;
+}

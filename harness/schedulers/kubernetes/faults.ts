@@ -1,0 +1,89 @@
+import type { Fault } from "./notes.ts";
+import { type ClusterEvent, conditionOf, containersOf, type Pod, timeOf } from "./objects.ts";
+
+/** The first explains the later ones. */
+const PRECEDENCE = ["OUT_OF_MEMORY", "PREEMPTED", "EVICTED", "NODE_FAIL", "TIMEOUT", "CONTAINER_ERROR"];
+const NODE_TROUBLE =
+  /^(DeletionByTaintManager|DeletionByPodGC|TaintManagerEviction|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.*)$/;
+const NEVER_STARTS = /^(InvalidImageName|ErrImageNeverPull|CreateContainerConfigError|StartError|ContainerCannotRun)$/;
+const PULL_FAILED = /^(ErrImagePull|ImagePullBackOff|CreateContainerError)$/;
+const NO_SUCH_IMAGE = /not found|manifest unknown|unauthorized|denied|forbidden|no match for platform/i;
+/** A registry may only be busy. */
+const PULL_PATIENCE_MS = 600_000;
+
+/** What the cluster did to a job, if anything: the best of what was known and what its Pods and events show now. */
+export function faultOf(known: Fault | undefined, pods: Pod[], events: ClusterEvent[], now: number): Fault | undefined {
+  const faults = [
+    ...(known ? [known] : []),
+    ...pods.flatMap((pod) => podFaults(pod, now)),
+    ...events.flatMap(eventFault),
+  ];
+  return faults.sort((a, b) => PRECEDENCE.indexOf(a.state) - PRECEDENCE.indexOf(b.state))[0];
+}
+
+function podFaults(pod: Pod, now: number): Fault[] {
+  const faults: Fault[] = [];
+  const add = (state: string | undefined, ...words: (string | undefined)[]): void => {
+    if (state)
+      faults.push({
+        state,
+        reason: [`Pod ${pod.metadata.name}`, ...words].filter(Boolean).join(": "),
+        node: pod.spec.nodeName,
+      });
+  };
+  const disruption = conditionOf(pod, "DisruptionTarget");
+  add(stateFor(pod.status?.reason), pod.status?.reason, pod.status?.message);
+  if (disruption && pod.status?.reason !== "DeadlineExceeded") {
+    add(stateFor(disruption.reason) ?? "EVICTED", disruption.reason, disruption.message);
+  }
+
+  const age = now - (timeOf(pod.status?.startTime) ?? now);
+  for (const { name, state, lastState } of containersOf(pod)) {
+    const { reason = "", message = "" } = state?.waiting ?? state?.terminated ?? {};
+    if ([reason, lastState?.terminated?.reason].includes("OOMKilled"))
+      add("OUT_OF_MEMORY", `container ${name} was OOMKilled`);
+    const isHopeless = PULL_FAILED.test(reason) && (NO_SUCH_IMAGE.test(message) || age > PULL_PATIENCE_MS);
+    if (isHopeless || NEVER_STARTS.test(reason)) add("CONTAINER_ERROR", `container ${name}`, reason, message);
+  }
+  return faults;
+}
+
+function eventFault({ involvedObject, reason, message = "" }: ClusterEvent): Fault[] {
+  // The taint manager reports under one reason both that it will delete a Pod and that it will not.
+  const state = involvedObject.kind === "Pod" && !message.startsWith("Cancelling") ? stateFor(reason) : undefined;
+  return state ? [{ state, reason: `Pod ${involvedObject.name}: ${reason}: ${message}` }] : [];
+}
+
+function stateFor(reason = ""): string | undefined {
+  if (NODE_TROUBLE.test(reason)) return "NODE_FAIL";
+  if (/^(Preempted|Preempting|PreemptionByScheduler)$/.test(reason)) return "PREEMPTED";
+  if (reason === "DeadlineExceeded") return "TIMEOUT";
+  return /^Evict/.test(reason) ? "EVICTED" : undefined;
+}
+
+/** Why a job's Pods do not all run yet. */
+export function waitOf(pods: Pod[], events: ClusterEvent[], wanted: number): { reason?: string; blocked?: boolean } {
+  const latest = (reason: RegExp): ClusterEvent | undefined =>
+    events
+      .filter((event) => reason.test(event.reason ?? ""))
+      .sort((a, b) => (a.lastTimestamp ?? "").localeCompare(b.lastTimestamp ?? ""))
+      .at(-1);
+  const refusal = pods.length < wanted ? latest(/^FailedCreate$/)?.message : undefined;
+  if (refusal) {
+    // Others' Pods use a quota up only for now, and a new namespace gets its service account within moments.
+    const isPassing = /exceeded quota|status unknown for quota|serviceaccount "default" not found/.test(refusal);
+    return {
+      reason: `FailedCreate: ${refusal}`,
+      blocked: /is forbidden|is invalid|denied/.test(refusal) && !isPassing,
+    };
+  }
+  for (const pod of pods.filter(({ status }) => status?.phase === "Pending")) {
+    const unscheduled = pod.status?.conditions?.find(
+      ({ type, status }) => type === "PodScheduled" && status === "False",
+    );
+    const waiting = containersOf(pod).find(({ state }) => state?.waiting)?.state?.waiting;
+    const cause = unscheduled ?? (waiting?.message ? waiting : (latest(/^Failed(Mount|AttachVolume)$/) ?? waiting));
+    if (cause) return { reason: [cause.reason, cause.message].filter(Boolean).join(": ") };
+  }
+  return {};
+}

@@ -1,0 +1,75 @@
+// The parts of Kubernetes' objects that are read here.
+
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; [field: string]: unknown };
+  [field: string]: unknown;
+}
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+}
+
+export interface ClusterObject<Spec = Record<string, unknown>, Status = Record<string, unknown>> {
+  apiVersion: string;
+  kind: string;
+  metadata: {
+    name: string;
+    uid: string;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+    creationTimestamp: string;
+    deletionTimestamp?: string;
+  };
+  spec: Spec;
+  status?: Status & { conditions?: Condition[] };
+}
+
+interface ContainerState {
+  waiting?: { reason?: string; message?: string };
+  running?: { startedAt?: string };
+  terminated?: { exitCode: number; reason?: string; message?: string; finishedAt?: string };
+}
+
+export interface ContainerStatus {
+  name: string;
+  state?: ContainerState;
+  lastState?: ContainerState;
+}
+
+export type Pod = ClusterObject<
+  { nodeName?: string; containers: { name: string }[] },
+  {
+    phase?: string;
+    reason?: string;
+    message?: string;
+    startTime?: string;
+    containerStatuses?: ContainerStatus[];
+    initContainerStatuses?: ContainerStatus[];
+  }
+>;
+
+export interface ClusterEvent {
+  involvedObject: { kind: string; name: string };
+  type?: string;
+  reason?: string;
+  message?: string;
+  lastTimestamp?: string | null;
+}
+
+export function conditionOf({ status }: ClusterObject<unknown, unknown>, type: string): Condition | undefined {
+  return status?.conditions?.find((each) => each.type === type && each.status === "True");
+}
+
+export function containersOf({ status }: Pod): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+export function timeOf(stamp: string | undefined): number | undefined {
+  return stamp ? Date.parse(stamp) : undefined;
+}

@@ -1,0 +1,186 @@
+import { appendFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import type { JobHandle, JobReport } from "../../model/job-report.ts";
+import { nodeCount } from "../../model/plan.ts";
+import { writeFileAtomically } from "../../support/atomic-file.ts";
+import type { Cluster, JobRequest, Scheduler, Submission } from "../scheduler.ts";
+import { JOB_LOG, readJobRecord, revokeFolder, STATE_FOLDER } from "../script/folder.ts";
+import { kindNamed, kindNameOf } from "./kinds.ts";
+import { Kubectl } from "./kubectl.ts";
+import { manifestsAsYaml, renderManifests } from "./manifests.ts";
+import { JOB_LABEL, objectName, settingsOf, ttlSeconds } from "./metadata.ts";
+import { type Address, readNote, writeNote } from "./notes.ts";
+import type { Manifest, Pod } from "./objects.ts";
+import { PodOutput } from "./output.ts";
+import { pollCluster } from "./poll.ts";
+import { adoptions, creationFault, secretOf } from "./submission.ts";
+
+const MANIFESTS_FILE = join(STATE_FOLDER, "manifests.yaml");
+/** How long a good job's node may take to hand over its logs. */
+const FETCH_PATIENCE_MS = 300_000;
+/** A Pod on a dead node never finishes terminating. */
+const REMOVAL_PATIENCE_MS = 60_000;
+
+/** Runs each job as a Job, or another kind of workload, through kubectl. Its id is its objects' name. */
+export class KubernetesScheduler implements Scheduler {
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #clusterName: string | undefined;
+  readonly #kubectl: Kubectl;
+  #current: ReturnType<Kubectl["current"]> | undefined;
+
+  constructor(env: NodeJS.ProcessEnv, clusterName?: string) {
+    this.#env = env;
+    this.#clusterName = clusterName;
+    this.#kubectl = new Kubectl(env);
+  }
+
+  async describe(): Promise<Cluster> {
+    const { cluster } = await this.#here();
+    const name = this.#clusterName ?? cluster;
+    return { name, supportsSegment: true, startsContainers: true, remote: true, isolated: true };
+  }
+
+  async submit(job: JobRequest): Promise<Submission> {
+    if (existsSync(join(job.dir, STATE_FOLDER, "claim", "revoked"))) {
+      return { outcome: "refused", message: "this submission was given up and replaced" };
+    }
+    const { context, namespace } = await this.#here();
+    const manifests = renderManifests(job);
+    const address: Address = {
+      context,
+      namespace: settingsOf(job).namespace ?? namespace,
+      name: objectName(job),
+      kind: kindNameOf(job.plan),
+      nodes: nodeCount(job.plan),
+      isSupervised: !job.plan.program,
+      ttlSeconds: ttlSeconds(job),
+    };
+    writeFileAtomically(join(job.dir, MANIFESTS_FILE), manifestsAsYaml(manifests));
+    writeNote(job, "address", address);
+
+    // The workload comes last: whatever a crash leaves before it can never run, and `revoke` removes it.
+    const workload = manifests.at(-1) as Manifest;
+    const dependents = [secretOf(job, this.#env), ...manifests.slice(0, -1)];
+    const create = ["create", "--validate=strict", "-f", "-", "-o", "jsonpath={.metadata.uid}"];
+    const unprepared = creationFault(await this.#kubectl.run(address, create, dependents));
+    const created = unprepared ? undefined : await this.#kubectl.run(address, create, [workload]);
+    const fault = created ? creationFault(created) : unprepared;
+    if (fault && created && fault.outcome === "unknown") return fault;
+    if (fault) {
+      await this.#kubectl.run(address, removal(address, { keepsWorkload: true }));
+      return { ...fault, outcome: fault.outcome === "refused" ? "refused" : "deferred" };
+    }
+    if (created?.stdout) {
+      const apply = ["apply", "--server-side", "--validate=false", "--field-manager=disagg-harness", "-f", "-"];
+      await this.#kubectl.run(address, apply, adoptions(dependents, workload, created.stdout));
+    }
+    writeNote(job, "memory", { nodes: [], createdAt: Date.now() });
+    return { outcome: "accepted", jobId: address.name };
+  }
+
+  poll(jobs: JobHandle[]): Promise<Map<string, JobReport>> {
+    return pollCluster(this.#kubectl, jobs);
+  }
+
+  async cancel(jobs: JobHandle[]): Promise<void> {
+    await Promise.all(
+      addressed(jobs).map(async ([job, address]) => {
+        // The logs go with the Pods.
+        await this.peek(job).catch(() => {});
+        noteCancel(job);
+        await this.#kubectl.output(address, removal(address));
+      }),
+    );
+  }
+
+  cancelSync(jobs: JobHandle[]): void {
+    for (const [job, address] of addressed(jobs)) {
+      noteCancel(job);
+      this.#kubectl.runSync(address, removal(address));
+    }
+  }
+
+  seemsEnded(): boolean {
+    return false;
+  }
+
+  async revoke(job: JobHandle): Promise<boolean> {
+    // Without its ConfigMap, a workload that arrives late cannot start a container.
+    for (const [, address] of addressed([job])) {
+      if (readNote(job, "memory")?.startedAt !== undefined && (await this.poll([job])).has(job.name)) return false;
+      await this.#kubectl.output(address, removal(address));
+    }
+    return readNote(job, "memory")?.startedAt === undefined && revokeFolder(job.dir);
+  }
+
+  async peek(job: JobHandle): Promise<string> {
+    const address = readNote(job, "address");
+    if (!address || readNote(job, "final")) return job.dir;
+    return new PodOutput(this.#kubectl, job, address, await this.#podsOf(address)).copyLogs();
+  }
+
+  async settle(job: JobHandle, ended: JobReport): Promise<JobReport | undefined> {
+    const address = readNote(job, "address");
+    if (!address) return ended;
+    let final = readNote(job, "final");
+    if (!final) {
+      const report = await this.#fetch(job, address, ended);
+      if (!report) return undefined;
+      final = { report, at: Date.now() };
+      writeNote(job, "final", final);
+    }
+    await this.#kubectl.output(address, removal(address));
+    await this.#kubectl.output(address, ["delete", "pods", "-l", `${JOB_LABEL}=${address.name}`, "--wait=false"]);
+    const isGone = Date.now() - final.at > REMOVAL_PATIENCE_MS || (await this.#podsOf(address)).length === 0;
+    return isGone ? final.report : undefined;
+  }
+
+  /** The job's last report, once its files are here. A good job whose files cannot all be had is not a good job. */
+  async #fetch(job: JobHandle, address: Address, ended: JobReport): Promise<JobReport | undefined> {
+    const shortfall = await new PodOutput(this.#kubectl, job, address, await this.#podsOf(address)).fetch();
+    if (shortfall?.kind === "unreadable" && ended.state === "COMPLETED") {
+      const since = readNote(job, "fetching") ?? Date.now();
+      writeNote(job, "fetching", since);
+      if (Date.now() - since < FETCH_PATIENCE_MS) return undefined;
+    }
+    if (!shortfall) {
+      const { failure } = await readJobRecord(job.dir);
+      return ended.state === "FAILED" && failure?.kind === "time_limit" ? { ...ended, state: "TIMEOUT" } : ended;
+    }
+    const reason = `its files did not reach the runner: ${shortfall.why}`;
+    appendFileSync(join(job.dir, JOB_LOG), `[disagg] ${reason}\n`);
+    if (ended.state !== "COMPLETED") return ended;
+    return shortfall.kind === "too-large"
+      ? { ...ended, state: "FAILED", reason }
+      : { ...ended, state: "LOST", detail: reason };
+  }
+
+  #podsOf(address: Address): Promise<Pod[]> {
+    return this.#kubectl.list(address, ["pods", "-l", `${JOB_LABEL}=${address.name}`]);
+  }
+
+  #here(): ReturnType<Kubectl["current"]> {
+    this.#current ??= this.#kubectl.current();
+    return this.#current;
+  }
+}
+
+function addressed(jobs: JobHandle[]): [JobHandle, Address][] {
+  return jobs.flatMap((job) => {
+    const address = readNote(job, "address");
+    return address ? [[job, address] as [JobHandle, Address]] : [];
+  });
+}
+
+function noteCancel(job: JobHandle): void {
+  try {
+    writeNote(job, "cancelled", true);
+  } catch {
+    // A full disk must not keep a job alive.
+  }
+}
+
+function removal({ name, kind }: Address, { keepsWorkload = false } = {}): string[] {
+  const resources = [...(keepsWorkload ? [] : [kindNamed(kind).resource]), "services", "configmaps", "secrets"];
+  return ["delete", resources.join(","), name, "--ignore-not-found", "--wait=false", "--cascade=background"];
+}
