@@ -33,7 +33,7 @@ async function kvbench() {
 
 async function torchrun() {
   const [host, port] = flagValue("--rdzv_endpoint").split(":");
-  const isHead = env.SLURM_NODEID === "0";
+  const isHead = env.PET_RDZV_CONF === "is_host=1";
   const dial = () =>
     new Promise((resolve) => {
       const socket = connect(Number(port), host, () => socket.end(() => resolve(true))).on("error", () =>
@@ -49,4 +49,4 @@ async function torchrun() {
 const model = existsSync(flagValue("--model")) ? readFileSync(flagValue("--model"), "utf8") : undefined;
 const record = { host: hostname(), argv, env, model, hasData: existsSync("/kv-data") };
 writeFileSync(`/cloudai_run_results/${hostname()}.record`, JSON.stringify(record));
-(argv.includes("profile") ? kvbench() : torchrun()).then(() => process.exit(0));
+void (argv.includes("profile") ? kvbench() : torchrun()).then(() => process.exit(0));

@@ -9,6 +9,9 @@ import { range } from "../packing.ts";
 import { kvbenchPhases } from "./kvbench.ts";
 import { BENCHMARK_LOG, Workspace } from "./workspace.ts";
 
+/** torchrun hosts it only if its host name resolves to the endpoint, which on another interface it does not. */
+const HOST_THE_RENDEZVOUS = 'if [ "$SLURM_NODEID" = 0 ]; then export PET_RDZV_CONF=is_host=1; fi';
+
 /** The phases of a benchmark whose own ranks fill the job. Undefined for any other. */
 export function planFabric(draft: Draft<RanksJob>): { phases: Phase[]; expects: Expectation[] } | undefined {
   const { benchmark, accuracy } = draft.job.workloads;
@@ -38,5 +41,11 @@ function deepepPhases(draft: Draft<RanksJob>, bench: Workload<"deepep">, workspa
     ...deepepScript(bench, job, report),
   ];
   const step = workspace.rank("benchmark", range(0, job.nodes), argv, { MASTER_ADDR: ipOf(0), MASTER_PORT: port });
-  return [{ name: "benchmark", stage: "benchmark", steps: [{ ...step, wrapper: bench.profiler }] }];
+  return [
+    {
+      name: "benchmark",
+      stage: "benchmark",
+      steps: [{ ...step, prelude: [HOST_THE_RENDEZVOUS], wrapper: bench.profiler }],
+    },
+  ];
 }
