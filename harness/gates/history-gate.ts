@@ -49,8 +49,8 @@ function judgeStep(trial: Trial): Judged {
   const taken = series.samples.length;
   const worse = sign * (value - baseline.level);
   const least = leastChange(series, baseline.level);
-  // To be red after a rerun a metric must pass two tests, so each takes only the root of the number of metrics.
-  const tail = alone ? UNCONFIRMED_TAIL / metrics : CONFIRMED_TAIL / Math.sqrt(metrics);
+  // A confirmed alarm has passed two tests, which share the correction for the number of metrics.
+  const tail = alone ? UNCONFIRMED_TAIL / metrics : CONFIRMED_TAIL / metrics ** 0.75;
   const allowed = Math.max(least, margin(noise, tail, baseline, taken));
   const judged = { baseline, value, limit: baseline.level + sign * allowed };
   if (worse > allowed) {
