@@ -3,7 +3,7 @@ import type { ConfigFile } from "./discover.ts";
 // The IDs that TensorRT-LLM's two pytest harnesses give their tests. Each is made of a config's path.
 
 const NODE_ID = /^(?:.*::)?(test_\w+)\[(.+)\]$/;
-const SUCCESSOR = /^(?:disagg|aggr)(?:_upload)?-(e2e|gen_only|gen_only_no_context|ctx_only)-(.+)$/;
+const SUCCESSOR = /^(?:disagg|aggr)(?:_upload)?-(?:(e2e|gen_only|gen_only_no_context|ctx_only)-)?(.+)$/;
 /** What follows the stem only repeats the config, and differs from one revision to the next. */
 const EARLY = /^(\w+?_\w+?_)file:(.+)_\d+k\d+k_[a-z]+:/;
 
@@ -19,7 +19,7 @@ export interface PytestMatch {
 export function matchPytestId(written: string, files: ConfigFile[]): PytestMatch {
   const [, test, id = written] = NODE_ID.exec(written) ?? [];
   const name = test && `${test}[${id}]`;
-  const [, variant, stem] = SUCCESSOR.exec(id) ?? [];
+  const [, variant = "e2e", stem] = SUCCESSOR.exec(id) ?? [];
   if (stem) return { files: files.filter(({ path }) => partsOf(path).at(-1) === stem), variant, name };
   const wanted = EARLY.exec(id)?.slice(1).join("") ?? id;
   return { files: files.filter(({ path }) => partsOf(path).slice(-3).join("_") === wanted), name };

@@ -130,6 +130,11 @@ describe("the launch", () => {
     expect(errorsOf(trtllmConfig(), { env: { INSTALL_MODE: "weel" } })).toEqual(matching(/INSTALL_MODE: expected/));
   });
 
+  test("hands Enroot's variables to srun", () => {
+    const { steps } = planned({ environment: { worker_env_var: "ENROOT_ALLOW_DEV=yes A=1" } });
+    expect(steps.prefill_0.srun.export).toBe("ALL,ENROOT_ALLOW_DEV=yes");
+  });
+
   test("profiles each role in its own window", () => {
     const { steps } = planned({ profiling: { nsys_on: true, gen_profile_range: "5-9" } });
     expect([steps.prefill_0, steps.decode_0].map(({ env }) => env.TLLM_PROFILE_START_STOP)).toEqual(["10-30", "5-9"]);

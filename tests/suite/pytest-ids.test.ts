@@ -27,6 +27,7 @@ test.for([
   ["disagg_perf_m_001", "disagg/perf/m_001"],
   [`${PYTEST}[disagg_perf_file:m_001_1k1k_ctx:1_gen:4_tep:8_ccbackend:NIXL]`, "disagg/perf/m_001"],
   ["perf/test_perf_sanity.py::test_e2e[disagg-gen_only-m_001]", "disagg/perf/m_001:gen_only"],
+  ["perf/test_perf_sanity.py::test_e2e[disagg_upload-m_001]", "disagg/perf/m_001:e2e"],
   ["  - perf/test_perf_sanity.py::test_e2e[aggr_upload-ctx_only-m_1k1k] ISOLATION", "wideep/perf/m_1k1k:ctx_only"],
 ])("%s names %s", ([line, id]) => {
   expect(select([line]).tests).toMatchObject([{ id, errors: [] }]);

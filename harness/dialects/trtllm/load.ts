@@ -58,6 +58,10 @@ function readDataset(reading: Reading, tool: Bench["tool"]): string | undefined 
   const key = benchmark?.dataset_file || !environment?.dataset_file ? "benchmark" : "environment";
   const path = reading.config[key]?.dataset_file || metadata?.dataset_file;
   if (!path) return undefined;
+  if (reading.isPerfSanity && path === "<dataset_file>" && !metadata?.dataset_file) {
+    reading.findings.warn(`${key}.dataset_file`, "names no file, so the prompts are random");
+    return undefined;
+  }
   const remedy = metadata?.dataset_file || !path.startsWith("<") ? "set DATASET_DIR" : "give the prompts' path";
   return reading.file(
     `${key}.dataset_file`,

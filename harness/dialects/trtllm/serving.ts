@@ -1,5 +1,5 @@
 import { type ConfigMap, isConfigMap } from "../../model/config-value.ts";
-import type { Env } from "../../model/job.ts";
+import type { Env, SlurmOptions } from "../../model/job.ts";
 import type { Profiling, Role, RoleSpec, Serving, TrtllmSource } from "../../model/serving.ts";
 import type { Reading, Side } from "./reading.ts";
 
@@ -103,7 +103,16 @@ function readRole(reading: Reading, side: Side, nodes: number): RoleSpec {
     env,
     args: engineOptions(reading, side),
     preamble: preambleOf(env),
+    srunOptions: enrootExports(env),
   };
+}
+
+/** Enroot reads its variables before the container starts, so srun must carry them. */
+function enrootExports(env: Env): SlurmOptions {
+  const pairs = Object.entries(env).flatMap(([name, value]) =>
+    name.startsWith("ENROOT_") && typeof value === "string" && !value.includes(",") ? `${name}=${value}` : [],
+  );
+  return pairs.length > 0 ? { export: ["ALL", ...pairs].join(",") } : {};
 }
 
 /** A worker starts once it has this many requests, so it must be sent that many and have room for them. */
