@@ -108,6 +108,7 @@ function details(test: Verdict, results: RunResults): string {
   const logs = attempts.flatMap(({ jobId, logsUrl }) =>
     logsUrl ? link(`Logs of job ${text(jobId ?? "")}`, logsUrl) : [],
   );
+  const goodLogs = test.history?.lastGood?.logsUrl;
   const commands = nextCommands(test, runOf(test, results.run)).map(({ label, command }) => `# ${label}\n${command}`);
   const blocks = [
     `### ${MARKS[test.status]} ${titleFor(test, results)}: ${test.status}${cause ? `, ${text(cause.class)}` : ""}`,
@@ -116,7 +117,7 @@ function details(test: Verdict, results: RunResults): string {
       ...differences.map((each) => `  - ${text(each)}`),
     ].join("\n"),
     evidence && `${text(`${shown(evidence.file)}:${evidence.line}`)}\n${fenced(evidence.text, "text")}`,
-    logs.join(" · "),
+    [...logs, ...(goodLogs ? [link("Logs of the last good run", goodLogs)] : [])].join(" · "),
     aiAnalysis && `An analysis written by a model (${text(aiAnalysis.model)}) is in report.html.`,
     fenced(commands.join("\n"), "sh"),
   ];

@@ -52,12 +52,13 @@ export async function readJob({ dir, plan, rules, hasFailed }: ReadRequest): Pro
     found.push({ expectation, results: derived, faults, notes });
   }
 
-  const isSuspect = found.some(({ results, faults }) => faults.length > 0 || results.some(hasLostRequests));
+  const suspects = found.filter(({ results, faults }) => faults.length > 0 || results.some(hasLostRequests));
   const culprit = record.failure?.log ? [record.failure.log] : [];
   const logs = new Set([...culprit, ...watchedLogs(plan, record), JOB_LOG]);
-  const logCause = hasFailed || isSuspect ? await triage(existing(dir, [...logs]), rules) : undefined;
+  const logCause = hasFailed || suspects.length > 0 ? await triage(existing(dir, [...logs]), rules) : undefined;
   if (logCause && !logCause.evidence && culprit[0]) logCause.evidence = await lastWords(join(dir, culprit[0]));
-  const [telling] = logCause?.evidence ? [logCause.evidence.file] : existing(dir, [...culprit, JOB_LOG]);
+  const clientLogs = hasFailed ? [] : suspects.flatMap(({ expectation }) => record.steps[expectation.step]?.log ?? []);
+  const [telling] = logCause?.evidence ? [logCause.evidence.file] : existing(dir, [...culprit, ...clientLogs, JOB_LOG]);
   const excerpt = logCause && telling ? await readExcerpt(telling, logCause.evidence?.line) : undefined;
   return { record, found, identity: await readIdentity(dir), logCause, excerpt };
 }

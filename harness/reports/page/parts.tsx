@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from "preact";
+import { type ComponentChildren, h, type JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 
 export function Panel(props: { title: string; aside?: ComponentChildren; children: ComponentChildren }): JSX.Element {
@@ -60,7 +60,10 @@ export function Command({ label, command }: { label?: string; command: string })
   return (
     <div class="command">
       {label && <span>{label}</span>}
-      <code ref={code}>{command}</code>
+      <code ref={code}>
+        {/* A line that broke at a hyphen would read as another command. */}
+        {command.split(" ").flatMap((word, index) => [index > 0 && " ", h("span", null, word)])}
+      </code>
       <button type="button" onClick={copy}>
         {outcome}
       </button>

@@ -10,7 +10,7 @@ import { Panel, useFirst } from "./parts.tsx";
 export function RunPanels({ report }: { report: ReportView }): JSX.Element {
   const { totals, timeline, costliest, flakyNodes } = report;
   const [waivers, moreWaivers] = useFirst(report.waivers, 6);
-  const height = 90 + Math.min(timeline.rows.length * 24, 720);
+  const height = 90 + Math.min(timeline.rows.length * 24, timeline.rows[0] ? 720 : 400);
   return (
     <section id="run">
       <h2>Timeline and cost</h2>

@@ -76,14 +76,27 @@ function Log({ file, firstLine, lines, markedLine }: NonNullable<TestView["excer
   );
 }
 
-function Changes({ run, startedAt, differences }: NonNullable<TestView["lastGood"]>): JSX.Element {
+function Changes({ run, startedAt, differences, logsUrl }: NonNullable<TestView["lastGood"]>): JSX.Element {
   const [shown, more] = useFirst(differences, 6);
+  const since = (
+    <span class="muted">
+      since run {run}, {utcTime(startedAt)}{" "}
+      {logsUrl && (
+        <a href={logsUrl} rel="noreferrer">
+          Its logs
+        </a>
+      )}
+    </span>
+  );
   return (
-    <Panel title="What changed" aside={<span class="muted">since the last good run, {utcTime(startedAt)}</span>}>
+    <Panel title="What changed" aside={since}>
       {differences.length === 0 ? (
-        <p>Run {run} had the same image, versions, config and nodes, as far as they are recorded.</p>
+        <p>
+          That run was the last good one. It had the same image, versions, config and nodes, as far as they are
+          recorded.
+        </p>
       ) : (
-        <Table class="changes" columns={["", run, "This run"]}>
+        <Table class="changes" columns={["", "Last good run", "This run"]}>
           {shown.map(({ key, before, after }) => (
             <tr key={key}>
               <td>{key}</td>

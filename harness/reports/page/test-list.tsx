@@ -25,7 +25,8 @@ export function TestList({ report }: { report: ReportView }): JSX.Element {
     (test, index) => (!status || test.status === status) && words.every((word) => texts[index]?.includes(word)),
   );
   const [shown, more] = useFirst(found, Math.max(FIRST_ROWS, found.findIndex(({ key }) => key === linked) + 1));
-  const worst = report.tests.find((test) => test.isRed || report.tests.length === 1);
+  // With several red tests, the first one's details would push the others off the screen.
+  const news = report.tests.filter((test) => test.isRed || report.tests.length === 1);
   return (
     <section id="tests" aria-label="Tests">
       <div class="toolbar">
@@ -57,7 +58,7 @@ export function TestList({ report }: { report: ReportView }): JSX.Element {
             key={test.key}
             {...{ test, report }}
             isLinked={test.key === linked}
-            startsOpen={test === worst && linked === null}
+            startsOpen={news.length === 1 && test === news[0] && linked === null}
           />
         ))}
         {found.length === 0 && <p class="empty">No test matches.</p>}

@@ -10,7 +10,7 @@ export function Checks({ checks, baseline }: Pick<TestView, "checks" | "baseline
   const aside = isRehearsal ? "shown, not judged" : baseline && `Baseline: ${baseline}`;
   return (
     <Panel title="Checks" aside={<span class="muted">{aside}</span>}>
-      <Table class="checks" columns={["Metric", "Value", "Limit", "Change", "From"]}>
+      <Table class="checks" columns={["Metric", "Value", "Limit", "Change", "Against"]}>
         {shown.map(({ state, subject, value, limit, change, source, remark }) => (
           <tr key={`${subject} ${source} ${limit} ${value}`} class={state}>
             <td>

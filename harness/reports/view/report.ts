@@ -71,7 +71,7 @@ function totalsOf({ run, tests }: RunResults): ReportView["totals"] {
   const lost = attempts.reduce((sum, { cause, gpuHours }) => sum + (cause ? gpuHours : 0), 0);
   return [
     ["GPU-hours", hours(run.gpuHours)],
-    ["Of them in broken jobs", hours(lost)],
+    ["Spent on broken jobs", hours(lost)],
     ["Jobs", String(attempts.length)],
     ["Queueing, in all", spent("queue")],
     ["Start-up, in all", spent("startup")],

@@ -27,6 +27,7 @@ const USUAL_COLUMNS = [
 
 export function testViewOf(test: Verdict, results: RunResults): Omit<TestView, "key" | "trendRuns"> {
   const { status, cause, simulated, gpuHours, aiAnalysis, notes } = test;
+  const { lastGood } = test.history ?? {};
   const isRed = !isGreen(status);
   const missed = missedChecks(test);
   // The integrity checks are many and alike: they are news only when one fails.
@@ -38,7 +39,7 @@ export function testViewOf(test: Verdict, results: RunResults): Omit<TestView, "
     fabricNote: fabricNoteOf(test, results),
     cause: isRed && status !== "regressed" ? cause : undefined,
     excerpt: isRed ? excerptOf(test) : undefined,
-    lastGood: test.history?.lastGood,
+    lastGood: lastGood && { ...lastGood, logsUrl: webUrl(lastGood.logsUrl) },
     commands: status === "waived" ? [] : nextCommands(test, runOf(test, results.run)),
     baseline: baselineCell(test),
     checks: [...missed, ...others].map(checkViewOf),
@@ -60,7 +61,8 @@ function excerptOf({ cause, attempts, status }: Verdict): TestView["excerpt"] {
 
 function checkViewOf(check: Check): CheckView {
   const { metric, at, value, limit, bound, reference, source } = check;
-  const base = reference ?? limit;
+  // The distance to a limit that is met says little.
+  const base = reference ?? (check.ok ? null : limit);
   const sign = bound ? { min: "≥ ", max: "≤ " }[bound] : "";
   const against = source === "history" ? "baseline" : "reference";
   return {
@@ -69,7 +71,7 @@ function checkViewOf(check: Check): CheckView {
     value: value === null ? "not measured" : amount(value, metric),
     limit: limit === null ? "" : `${sign}${rounded(limit)}`,
     change: value === null || base === null ? "" : percentChange(value, base),
-    source: reference === undefined ? (source === "integrity" ? source : "limit") : `${against} ${rounded(reference)}`,
+    source: reference === undefined ? source : `${against} ${rounded(reference)}`,
     ...(!check.ok && { message: check.message, remark: remarkOf(check) }),
   };
 }

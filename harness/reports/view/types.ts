@@ -34,7 +34,7 @@ export interface TestView {
   gpuHours: number;
   cause?: { class: string; message: string; hint?: string };
   excerpt?: Excerpt & { markedLine?: number };
-  lastGood?: { run: string; startedAt: string; differences: Difference[] };
+  lastGood?: { run: string; startedAt: string; differences: Difference[]; logsUrl?: string };
   aiAnalysis?: { model: string; text: string };
   commands: { label: string; command: string }[];
   baseline: string;

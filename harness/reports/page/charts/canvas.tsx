@@ -4,8 +4,10 @@ import {
   CategoryScale,
   Chart,
   type ChartConfiguration,
+  type ChartDataset,
   Filler,
   Legend,
+  type LegendItem,
   LinearScale,
   LineController,
   LineElement,
@@ -23,8 +25,25 @@ Chart.register(CategoryScale, LinearScale, LogarithmicScale, Filler, Legend, Too
 const { defaults } = Chart;
 Object.assign(defaults, { animation: false, maintainAspectRatio: false, locale: "en-US" });
 Object.assign(defaults.plugins.legend, { position: "bottom", onClick: undefined });
-Object.assign(defaults.plugins.legend.labels, { boxWidth: 14, boxHeight: 2 });
+Object.assign(defaults.plugins.legend.labels, { usePointStyle: true, pointStyleWidth: 16, generateLabels: legendOf });
 defaults.plugins.tooltip.displayColors = false;
+
+/** A stroke for a line, and a block for a bar or a band. */
+function legendOf({ data }: Chart): LegendItem[] {
+  return (data.datasets as ChartDataset<"line">[]).flatMap((dataset) => {
+    const { label: text, borderWidth: lineWidth = 0 } = dataset;
+    if (!text) return [];
+    return {
+      text,
+      fontColor: colour("muted"),
+      pointStyle: lineWidth ? "line" : "rect",
+      fillStyle: dataset.backgroundColor as string,
+      strokeStyle: dataset.borderColor as string,
+      lineWidth: lineWidth as number,
+      lineDash: (dataset.borderDash ?? []) as number[],
+    };
+  });
+}
 
 interface Props<Data, Type extends "line" | "bar", Points> {
   label: string;

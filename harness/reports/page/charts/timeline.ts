@@ -59,7 +59,6 @@ export function timelineConfig({ rows, bars }: Timeline): ChartConfiguration<"ba
         },
       },
       plugins: {
-        legend: { labels: { boxHeight: 10, boxWidth: 10 } },
         tooltip: {
           callbacks: {
             title: ([item]) => item && barAt(item, item.dataIndex)?.key,

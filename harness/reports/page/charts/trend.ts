@@ -55,7 +55,6 @@ export function trendConfig({
         y: { title: { display: unit !== "", text: unit }, grace: "15%", ticks: { maxTicksLimit: 6 } },
       },
       plugins: {
-        legend: { labels: { filter: ({ text }) => text !== "" } },
         tooltip: {
           filter: ({ datasetIndex, raw }) => datasetIndex === 0 && raw !== null,
           callbacks: {
