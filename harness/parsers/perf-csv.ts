@@ -1,5 +1,7 @@
-import { InputError, messageOf } from "../support/errors.ts";
+import { InputError } from "../support/errors.ts";
 import { readTextFile } from "../support/text-file.ts";
+import { numbersOf } from "./series/cells.ts";
+import type { Row } from "./series/rows.ts";
 
 /** Of TensorRT-LLM's perf_script_test_results.csv. */
 export const PERF_COLUMNS = [
@@ -66,45 +68,49 @@ export function perfMetricOf(type: string): string {
 
 /** Throws an InputError that names the first row that cannot be read. */
 export async function readPerfCsv(path: string): Promise<PerfRow[]> {
-  const [header, ...records] = await recordsOf(path);
-  const columns = header?.record ?? [];
-  const absent = NEEDED.filter((name) => !columns.includes(name));
-  if (absent.length > 0) {
-    throw new InputError(`${path} is not a perf_script_test_results.csv: it has no column ${absent.join(", ")}`);
+  const text = readTextFile(path, MOST_MEBIBYTES);
+  // Every run writes such a file, and few read one.
+  const { rowsOf } = await import("./series/rows.ts");
+  try {
+    return perfRowsOf(rowsOf(text));
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${path}: ${error.message}`) : error;
   }
+}
+
+function perfRowsOf({ rows: all, delimiter }: { rows: Row[]; delimiter: string }): PerfRow[] {
+  const namesOf = ({ cells }: Row): string[] => cells.map((cell) => cell.toLowerCase());
+  const isHeader = (row: Row): boolean => NEEDED.every((name) => namesOf(row).includes(name));
+  const header = all.find(isHeader);
+  if (!header) throw new InputError(`expected TensorRT-LLM's results, with the columns ${NEEDED.join(", ")}`);
+  const columns = namesOf(header);
   // Files that were joined end to end repeat the header.
-  const rows = records.filter(({ record }) => record.join() !== columns.join());
-  if (rows.length === 0) throw new InputError(`${path} has no rows`);
-  return rows.map(({ record, info: { lines: line } }) => {
-    const refuse = (message: string) => new InputError(`${path}:${line}: ${message}`);
-    if (record.length !== columns.length) throw refuse(`expected ${columns.length} cells, got ${record.length}`);
-    const cell = (name: (typeof PERF_COLUMNS)[number]): string => record[columns.indexOf(name)] ?? "";
-    const empty = NEEDED.find((name) => cell(name) === "");
-    if (empty) throw refuse(`${empty} is empty`);
-    const value = Number(cell("perf_metric"));
-    if (!Number.isFinite(value)) throw refuse(`perf_metric is ${JSON.stringify(cell("perf_metric"))}, not a number`);
-    const [, test = "", concurrency] = /^(.*?)(?:_con:(\d+))?$/s.exec(cell("test_name")) ?? [];
-    const time = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)/.exec(cell("start_timestamp"));
+  const rows = all.filter((row) => row.line > header.line && !isHeader(row));
+  if (rows.length === 0) throw new InputError("the file has no rows");
+  const cellOf = ({ cells }: Row, name: (typeof PERF_COLUMNS)[number]): string => cells[columns.indexOf(name)] ?? "";
+  for (const { cells, line } of rows) {
+    if (cells.length === columns.length) continue;
+    throw new InputError(`line ${line}: expected ${columns.length} cells, got ${cells.length}`);
+  }
+  const written = rows.map((row) => ({ text: cellOf(row, "perf_metric"), line: row.line }));
+  const values = numbersOf("perf_metric", written, delimiter === ",");
+
+  return rows.map((row, index) => {
+    const [line, value, type] = [row.line, values[index], cellOf(row, "metric_type")];
+    const empty = NEEDED.find((name) => cellOf(row, name) === "");
+    if (empty) throw new InputError(`line ${line}: ${empty} is empty`);
+    if (value === undefined) throw new InputError(`line ${line}: perf_metric is ${written[index]?.text}, not a number`);
+    const [, test = "", concurrency] = /^(.*?)(?:_con:(\d+))?$/s.exec(cellOf(row, "test_name")) ?? [];
+    const time = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)/.exec(cellOf(row, "start_timestamp"));
     return {
       line,
       test,
       concurrency: concurrency === undefined ? undefined : Number(concurrency),
-      type: cell("metric_type"),
-      metric: perfMetricOf(cell("metric_type")),
+      type,
+      metric: perfMetricOf(type),
       value,
       startedAt: (time && new Date(`${time[1]}T${time[2]}Z`).toJSON()) ?? undefined,
-      state: cell("state").toLowerCase() || "valid",
+      state: cellOf(row, "state").toLowerCase() || "valid",
     };
   });
-}
-
-async function recordsOf(path: string): Promise<{ record: string[]; info: { lines: number } }[]> {
-  const text = readTextFile(path, MOST_MEBIBYTES);
-  const { parse } = await import("csv-parse/sync");
-  try {
-    const tolerant = { bom: true, trim: true, relax_column_count: true, skip_records_with_empty_values: true };
-    return parse(text, { ...tolerant, record_delimiter: ["\r\n", "\n", "\r"], info: true }) as never;
-  } catch (error) {
-    throw new InputError(`${path} is not valid CSV: ${messageOf(error)}`);
-  }
 }

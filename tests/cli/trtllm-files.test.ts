@@ -42,9 +42,14 @@ describe("NIXL against UCX", () => {
   });
 
   test("refuses a row that is cut short or has no number, by its line", async () => {
-    await expect(rowsOf(csv(["a", 1], ["a", "n/a"]))).rejects.toThrow(/r.csv:3: perf_metric is "n\/a"/);
-    await expect(rowsOf(`${csv(["a", 1])}\nx,y`)).rejects.toThrow(/r.csv:3: expected 17 cells, got 2/);
-    await expect(rowsOf("a,b\n1,2")).rejects.toThrow(/no column test_name/);
+    await expect(rowsOf(csv(["a", 1], ["a", "n/a"]))).rejects.toThrow(/r.csv: line 3: perf_metric is n\/a/);
+    await expect(rowsOf(`${csv(["a", 1])}\nx,y`)).rejects.toThrow(/r.csv: line 3: expected 17 cells, got 2/);
+    await expect(rowsOf("a,b\n1,2")).rejects.toThrow(/with the columns test_name/);
+  });
+
+  test("reads a file that a spreadsheet saved again", async () => {
+    const saved = `Nightly\r\n${csv(["a", 236.92]).replaceAll(",", ";").replace("236.92", "236,92")}`;
+    expect(await rowsOf(saved)).toMatchObject([{ line: 3, concurrency: 4, metric: "ttft_ms.p50", value: 236.92 }]);
   });
 
   test("the command takes a threshold for each metric, and fails on a missing file", async () => {

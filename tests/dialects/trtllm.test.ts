@@ -47,6 +47,7 @@ describe("placeholders", () => {
     expect(partition(own, { env, set: ["slurm.partition=flag"] })).toBe("flag");
     expect(jobOf(trtllmConfig(), { site })).toMatchObject({ image: "/s.sqsh", model: { path: "/m" } });
     expect(jobOf(trtllmConfig(), { images: ["/new.sqsh"] }).image).toBe("/new.sqsh");
+    expect(jobOf(trtllmConfig(), { env, set: ["model.container=/next.sqsh"] }).image).toBe("/next.sqsh");
   });
 
   test("a stored config keeps the values that it ran with, and no secret", () => {

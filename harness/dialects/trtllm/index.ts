@@ -2,7 +2,7 @@ import { check } from "../../config/check.ts";
 import { applyEdit } from "../../config/edits.ts";
 import { asList } from "../../config/fields.ts";
 import { Findings } from "../../config/findings.ts";
-import { type Mapping, originAt } from "../../config/tree.ts";
+import { type Mapping, originAt, treeAt, withEntry } from "../../config/tree.ts";
 import { deriveVariant, type Variant } from "../../config/variant.ts";
 import type { LoadedCase } from "../../model/case.ts";
 import type { Dialect, Translation } from "../dialect.ts";
@@ -39,7 +39,7 @@ function inMode(variant: Variant, mode: string): Variant {
 }
 
 function read(written: Mapping, options: LoadOptions): Translation {
-  const known = withoutUnknownKeys(written);
+  const known = withoutUnknownKeys(withImageRespelt(written));
   const tree = fill(known.tree, options);
   const checked = check(tree, CONFIG);
   const config = checked.value;
@@ -69,6 +69,15 @@ function read(written: Mapping, options: LoadOptions): Translation {
     headlineMetrics: [...headlinesOf(reading, benchmark), ...(tasks.length > 0 ? ["accuracy"] : [])],
     perfLabels: { model: model_name ?? "unknown", precision: precision ?? "unknown", gpuType: gpu.gpuType },
   };
+}
+
+/** `disagg bisect` calls the image `model.container`, whatever the format. */
+function withImageRespelt(tree: Mapping): Mapping {
+  const model = tree.entries.get("model");
+  const value = model?.kind === "map" && model.entries.size === 1 && treeAt(model, ["container"]);
+  return value
+    ? applyEdit(withEntry(tree, "model", undefined), { path: ["environment", "container_image"], value })
+    : tree;
 }
 
 function chooseGpu({ config, isPerfSanity }: Reading): { gpuType: string; unsuited: LoadedCase["unsuited"] } {
