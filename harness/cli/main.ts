@@ -17,6 +17,7 @@ const COMMANDS: Record<string, string> = {
   status: "show a run's jobs",
   logs: "show a job's logs",
   cleanup: "cancel the jobs that a run left behind",
+  upload: "finish the uploads that an outage or an interrupt left",
   judge: "judge a test by files that are already on disk",
   import: "add TensorRT-LLM's results file to the history",
   parse: "read a benchmark's result file",

@@ -45,3 +45,19 @@ export function ownCredentials(
   const literals = written.flatMap((each) => (each && !variableNamedBy(each) ? each : []));
   return { variables, values: [...literals, ...variables.flatMap((name) => env[name] || [])] };
 }
+
+/** A stored config keeps only a name in place of each credential, and the original file may still have it. */
+export function withCredentialsOf(stored: Reporting = {}, original: Reporting = {}): Reporting {
+  const restored = <T extends object>(section: T, from: T | undefined): T => {
+    const pairs = Object.entries(section).map(([key, value]) => {
+      return [key, (value === `$${key.toUpperCase()}` && from?.[key as keyof T]) || value];
+    });
+    return Object.fromEntries(pairs);
+  };
+  const { s3, ai_analysis: analysis } = stored;
+  return {
+    ...stored,
+    ...(s3 && { s3: restored(s3, original.s3) }),
+    ...(analysis && { ai_analysis: restored(analysis, original.ai_analysis) }),
+  };
+}

@@ -42,8 +42,8 @@ export function historyLines({ run, tests }: RunResults): string[] {
 /** The last good run, and what differs from it. */
 export function lastGoodLines({ history }: Verdict): string[] {
   if (!history?.lastGood) return [];
-  const { run, startedAt, differences } = history.lastGood;
-  const head = `Last good run: ${run} (${startedAt.slice(0, 10)}).`;
+  const { run, startedAt, differences, logsUrl } = history.lastGood;
+  const head = `Last good run: ${run} (${startedAt.slice(0, 10)}${logsUrl ? `, logs at ${logsUrl} ` : ""}).`;
   if (differences.length === 0)
     return [`${head} Its image, versions, config and nodes were the same, as far as they are recorded.`];
   const more = differences.length - MOST_DIFFERENCES;

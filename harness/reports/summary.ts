@@ -40,6 +40,8 @@ export function summaryOf({ run, tests }: RunResults, folder: string): string {
     ),
     run.unfinished === true && "Made from the journal of a run that had not ended.",
     ...historyLines({ format: 1, run, tests }),
+    run.upload?.url !== undefined && `Uploaded: ${run.upload.url}`,
+    run.upload?.unsent !== undefined && `Warning: ${run.upload.unsent}`,
     run.unsaved ? `Error: ${run.unsaved}. Make room, then use --resume.` : `Reports: ${shown(folder)}`,
   ];
   return lines.filter((line) => line !== false).join("\n");

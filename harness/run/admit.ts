@@ -14,7 +14,6 @@ import type { Project } from "../suite/project.ts";
 import type { SelectedTest } from "../suite/select.ts";
 import { realClock } from "../support/clock.ts";
 import { InputError } from "../support/errors.ts";
-import { secretValues } from "../support/redact.ts";
 import type { Rules } from "../triage/index.ts";
 import { decide, type Judging, OTHER_NODES_PATIENCE_SECONDS, unconfirmed } from "./confirm.ts";
 import type { RunnableTest } from "./coordinator.ts";
@@ -24,6 +23,7 @@ import { inspect } from "./inspect.ts";
 import { type Heading, thresholdsOn, verdictOf, withThresholds } from "./judge.ts";
 import { isMeasured, outcomesOf } from "./next-step.ts";
 import { imageIdentity, preflight } from "./preflight.ts";
+import type { Audience } from "./publish/audience.ts";
 import { STORED_CONFIG } from "./read-job.ts";
 import { withRetryEnv } from "./retry-env.ts";
 import { hasEdits } from "./unedited.ts";
@@ -33,6 +33,8 @@ export interface RunTest extends SelectedTest {
   repeat?: number;
   /** Variables as they were when it first ran. */
   storedEnv?: Record<string, string>;
+  /** For a stored config: the secrets that its file holds today. */
+  writtenSecrets?: Record<string, string>;
   /** It is run again to be looked at, so a waiver does not hold it back. */
   ignoresWaiver?: boolean;
   /** Under `--set`: its config without the edits. */
@@ -50,6 +52,7 @@ export interface Admission {
   jobsFolder: string;
   rules: Rules;
   history: RunHistory;
+  audience: Audience;
   clusterOf(scheduler: SchedulerName): Promise<Cluster>;
   /** The keys under which this run has these tests. */
   keysOf(ids: string[]): string[];
@@ -131,17 +134,13 @@ async function historyOf(test: RunTest, job: AdmittedJob, admission: Admission):
   const original = uneditedPlan(test, cluster, project);
   if (!original && (unedited || hasEdits(project))) return exempt("without --set there is no such test");
   const key = seriesKeyOf(unedited ?? testCase, original ?? job.plan, cluster.name);
-  const history = await admission.history.of(testCase, key, secretsOf(testCase, project));
+  const history = await admission.history.of(testCase, key, admission.audience.secrets);
   for (const note of history.notes) admission.note(note);
   return history;
 }
 
 function uneditedPlan(test: RunTest, cluster: Cluster, { settings }: Project): LaunchPlan | undefined {
   return test.unedited && planTest({ ...test, case: test.unedited }, settings, cluster.supportsSegment).plan;
-}
-
-function secretsOf(testCase: Case, project: Project): string[] {
-  return [...Object.values(testCase.secrets), ...secretValues(project.env)];
 }
 
 interface AdmittedJob {
@@ -161,7 +160,7 @@ function runnable(
   const { project, rules } = admission;
   const { settings } = project;
   const { resilience, requiresEnv } = testCase;
-  const secrets = secretsOf(testCase, project);
+  const { secrets } = admission.audience;
   const requiredEnv = Object.entries((cluster.isolated ? project.env : storedEnv) ?? {}).flatMap(
     ([name, value = ""]) => (requiresEnv.includes(name) ? [[name, value]] : []),
   );
@@ -187,8 +186,9 @@ function runnable(
       const handle = { name: `${slugOf(key)}.${admission.runId}.${number}`, dir, since, identity };
       const request = jobRequest(testCase, withRetryEnv(plan, jobs, resilience), handle, { settings, rules });
       const env = { ...Object.fromEntries(requiredEnv), ...request.env };
+      const withheld = admission.audience.withheldFrom(testCase);
       // Servers that only wait for visitors are rightly silent.
-      return { ...request, env, ...(plan.expects.length === 0 && { stallTimeoutSeconds: 0 }) };
+      return { ...request, env, withheld, ...(plan.expects.length === 0 && { stallTimeoutSeconds: 0 }) };
     },
     inspect: (job, ended) =>
       inspect(job, ended, {

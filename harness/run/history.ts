@@ -169,7 +169,7 @@ async function newSeriesNotes(history: History, name: SeriesName, definition: De
   ];
 }
 
-function recordedTestOf({ id, status, simulated, attempts, checks, history }: Verdict): RecordedTest[] {
+export function recordedTestOf({ id, status, simulated, attempts, checks, history }: Verdict): RecordedTest[] {
   const first = attempts.find((attempt) => !attempt.cause);
   if (!history || !first || history.figures.length === 0 || (status !== "passed" && status !== "regressed")) return [];
   const { cluster, series, definition, identity } = history;

@@ -15,7 +15,7 @@ import { schedulerOf } from "../suite/planned.ts";
 import type { Project } from "../suite/project.ts";
 import { realClock } from "../support/clock.ts";
 import { InputError, writeFailure } from "../support/errors.ts";
-import { hideSecretPairs } from "../support/redact.ts";
+import { hideSecretPairs, hideSecretValues, secretValues } from "../support/redact.ts";
 import { loadRules } from "../triage/index.ts";
 import { type Admission, admit, type RunTest } from "./admit.ts";
 import { bySchedulers, cancelJobs, type Schedulers, warnOfAbandonedJobs } from "./cleanup.ts";
@@ -24,6 +24,8 @@ import { RunHistory } from "./history.ts";
 import { bareVerdict } from "./judge.ts";
 import { harnessFault, keptVerdict } from "./next-step.ts";
 import { Progress } from "./progress.ts";
+import { Audience } from "./publish/audience.ts";
+import { Publisher, type RunObserver } from "./publish/publisher.ts";
 import { aliasesOf, keyOf, storeTest } from "./stored-tests.ts";
 import { INTERRUPTED, unwritable } from "./submitter.ts";
 import { withUnedited } from "./unedited.ts";
@@ -49,6 +51,7 @@ export class Run {
   readonly #schedulers: Schedulers;
   readonly #coordinator: Coordinator;
   readonly #admission: Admission;
+  readonly #observer: RunObserver;
   readonly #verdicts = new Map<string, Promise<Verdict>>();
   readonly #clusters = new Map<SchedulerName, Promise<Cluster>>();
   readonly #inTurn = pLimit(1);
@@ -80,8 +83,15 @@ export class Run {
       say: (key, message) => this.#progress.event(this.#journal.state, key, message),
       warn: this.#warn,
     });
+    const audience = new Audience(project);
+    this.#observer = new Publisher({
+      ...{ project, store, audience, state: this.state, folder: this.folder, warn: this.#warn },
+      clusterOf: async (name) => (await this.#clusterOf(name)).name,
+    });
+    this.#journal.listener = (entry) => this.#observer.noted(entry);
     this.#admission = {
       project,
+      audience,
       rules,
       runId: this.id,
       history: new RunHistory(project, store, this.state.header, this.folder, this.#warn),
@@ -124,6 +134,7 @@ export class Run {
 
   stop(): void {
     this.#coordinator.stop();
+    this.#observer.interrupted();
   }
 
   /** Cancels whatever is still in flight, and writes the reports. */
@@ -133,6 +144,7 @@ export class Run {
   }
 
   async #launch(tests: RunTest[]): Promise<Promise<Verdict>[]> {
+    this.#admission.audience.add(tests);
     const faults = tests.map((test) => this.#enter(test));
     const admitted: (Verdict | RunnableTest)[] = [];
     for (const [index, test] of tests.entries()) {
@@ -172,7 +184,7 @@ export class Run {
   }
 
   async #close(): Promise<RunResults> {
-    this.stop();
+    this.#coordinator.stop();
     await Promise.allSettled(this.#verdicts.values());
     const unattended = this.state.openJobs().filter((job) => this.#verdicts.has(job.key) && !job.cancel);
     await cancelJobs(unattended, this.#journal, this.#schedulers, this.#warn);
@@ -184,14 +196,19 @@ export class Run {
     const cluster = await this.#clusters.get(this.state.header.scheduler)?.catch(() => undefined);
     const results = resultsOf(this.state, verdicts, cluster?.name, new Date());
     results.run.history = await this.#admission.history.record(verdicts);
+    this.#save(results);
+    await this.#observer.close(results, () => this.#save(results));
+    this.#ownership.release(this.state.openJobs().length === 0);
+    return results;
+  }
+
+  #save(results: RunResults): void {
     try {
       this.#journal.flush();
       writeReports(this.folder, results);
     } catch (error) {
       results.run.unsaved = writeFailure(`the journal and reports in ${this.folder}`, error);
     }
-    this.#ownership.release(this.state.openJobs().length === 0);
-    return results;
   }
 
   /** The backstop for an exit that skips `close`, such as an uncaught error. */
@@ -220,7 +237,8 @@ function openFolder(
       simulate: settings.simulate,
       images: settings.image,
       edits,
-      labels: settings.label,
+      labels: hideSecretValues(settings.label, secretValues(project.env)),
+      gpuType: settings.gpu_type,
       track: settings.track,
       record: !(settings.no_record || settings.simulate || isAside || edits.length > 0),
       replayOf,

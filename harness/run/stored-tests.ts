@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
+import { withCredentialsOf } from "../config/reporting.ts";
 import { loadCases } from "../dialects/index.ts";
 import type { LoadedCase } from "../model/case.ts";
 import { isHandWritten } from "../model/hand-written.ts";
@@ -76,10 +77,13 @@ export function loadStoredTest(stored: StoredTest, folder: string, project: Proj
     ...{ id, file: stored.file, name: id, tags: [], warnings: [] },
     errors: [{ file: stored.file, message }],
   };
+  const today = config ? loadToday(stored, unedited(project))?.case : undefined;
   if (test.case && config) {
+    const reporting = withCredentialsOf(test.case.reporting?.(), today?.reporting?.());
+    test.case.reporting = () => reporting;
     test.case.source.files = stored.files;
     // The stored config names its secrets. What is not in the environment may still be in the original file.
-    for (const [name, value] of Object.entries(loadToday(stored, unedited(project))?.case?.secrets ?? {})) {
+    for (const [name, value] of Object.entries(today?.secrets ?? {})) {
       const original = name.replace(/^DISAGG_SECRET_/, "");
       if (!project.env[original]) test.case.secrets[original] ??= value;
     }
@@ -96,6 +100,7 @@ export function loadStoredTest(stored: StoredTest, folder: string, project: Proj
     skip,
     listing: stored.listing,
     needs: stored.needs,
+    writtenSecrets: today?.secrets,
     storedEnv: stored.env,
   };
 }

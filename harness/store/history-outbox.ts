@@ -28,8 +28,13 @@ export class Outbox {
 
   /** Those of earlier runs that could not be delivered. */
   static waitingIn(reports: string): Outbox[] {
-    const folders = listRuns(reports).map((run) => join(reports, run));
-    return folders.filter((folder) => existsSync(join(folder, FOLDER, UNSENT))).map((folder) => new Outbox(folder));
+    return listRuns(reports)
+      .map((run) => new Outbox(join(reports, run)))
+      .filter((outbox) => outbox.isWaiting);
+  }
+
+  get isWaiting(): boolean {
+    return existsSync(join(this.#files.location, UNSENT));
   }
 
   share(value: Definition | Roster): Promise<void> {

@@ -17,6 +17,8 @@ export interface Journal {
 /** One JSON entry a line, only ever appended to. */
 export class FileJournal implements Journal {
   readonly state: RunState;
+  /** Hears of each entry once it has taken effect. */
+  listener: ((entry: Entry) => void) | undefined;
   readonly #path: string;
   readonly #warn: (message: string) => void;
   #unwritten = "";
@@ -57,11 +59,13 @@ export class FileJournal implements Journal {
       this.#unwritten += lineOf(entry);
       if (!wasBehind) this.#warn(`${writeFailure(this.#path, error)}. Running jobs are still followed.`);
     }
+    this.listener?.(entry);
   }
 
   commit(entry: Entry): void {
     this.#write(lineOf(entry), true);
     this.state.apply(entry);
+    this.listener?.(entry);
   }
 
   /** Throws if some entries are still not stored. */

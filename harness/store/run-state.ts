@@ -14,6 +14,8 @@ export interface RunHeader {
   edits: string[];
   labels: Record<string, string>;
   track: string;
+  /** The `gpu_type` setting. */
+  gpuType?: string;
   /** Whether its results may enter the history. */
   record: boolean;
   /** The run whose tests it replays. */

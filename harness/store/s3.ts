@@ -28,6 +28,7 @@ export class Bucket {
   readonly #access: S3Access;
   readonly #env: NodeJS.ProcessEnv;
   #client: Promise<S3Client> | undefined;
+  #isClosed = false;
 
   constructor(name: string, access: S3Access, env: NodeJS.ProcessEnv) {
     this.name = name;
@@ -78,6 +79,12 @@ export class Bucket {
     }).finally(() => body.destroy());
   }
 
+  /** Ends the requests that are under way, and refuses their retries. */
+  close(): void {
+    this.#isClosed = true;
+    this.#client?.then((client) => client.destroy()).catch(() => {});
+  }
+
   async #ask<T>(request: (client: S3Client, sdk: typeof import("@aws-sdk/client-s3")) => Promise<T>): Promise<T> {
     try {
       this.#client ??= this.#connect();
@@ -98,7 +105,7 @@ export class Bucket {
     // It warns that its later releases will drop Node 20, which is why it is pinned.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
     const sdk = await import("@aws-sdk/client-s3");
-    return new sdk.S3Client({
+    const client = new sdk.S3Client({
       region: access.region || env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1",
       followRegionRedirects: true,
       ...(this.endpoint && { endpoint: this.endpoint, forcePathStyle: true }),
@@ -108,6 +115,13 @@ export class Bucket {
       responseChecksumValidation: "WHEN_REQUIRED",
       requestHandler: { connectionTimeout: CONNECT_MS, socketTimeout: SILENCE_MS },
     });
+    client.middlewareStack.add(
+      (next) => (args) => (this.#isClosed ? Promise.reject(new Error("interrupted")) : next(args)),
+      {
+        step: "deserialize",
+      },
+    );
+    return client;
   }
 }
 

@@ -101,3 +101,8 @@ export function hideSecretPairs(pairs: string[]): string[] {
     return names.some((name) => isSecret(name, value)) ? `${key}=[secret]` : pair;
   });
 }
+
+export function hideSecretValues(values: Record<string, string>, secrets: string[]): Record<string, string> {
+  const hide = (key: string, value: string): string => (isSecret(key, value) ? HIDDEN : redact(value, secrets));
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, hide(key, value)]));
+}

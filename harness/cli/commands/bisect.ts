@@ -17,6 +17,7 @@ import { printJson, type Register, warn } from "../command.ts";
 import { metricName } from "../history-options.ts";
 import { asProbe, loadNamedTest, problemsOf } from "../named-test.ts";
 import { addEditOptions, projectFrom } from "../selection.ts";
+import { obtainRun } from "../shared-run.ts";
 import { suspicionOf } from "../suspicion.ts";
 
 const IMAGE_KEY = "model.container";
@@ -63,6 +64,7 @@ async function search(name: string, options: Options): Promise<void> {
     if (problems) throw new InputError(`${problems}\nNothing was submitted.`);
   }
 
+  if (options.run) await obtainRun(project, options.run);
   const suspicion = await suspicionOf(id, project.settings, options.run);
   const regressed = suspicion.regressed.filter(
     (each) => each.metric === (metric ?? each.metric) && isAt(each.at, at) && directionOf(each.metric),

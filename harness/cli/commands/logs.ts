@@ -1,13 +1,16 @@
-import { open, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { createSchedulers } from "../../schedulers/index.ts";
 import { hasEndMarker, JOB_LOG, readJobRecord } from "../../schedulers/script/folder.ts";
 import { readJournal } from "../../store/journal.ts";
-import type { JobState } from "../../store/run-state.ts";
+import type { JobState, RunState, TestState } from "../../store/run-state.ts";
+import { openProject } from "../../suite/project.ts";
 import { realClock } from "../../support/clock.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { redact, secretValues } from "../../support/redact.ts";
+import { readRange } from "../../support/file-range.ts";
+import { Redactor, redact, secretValues } from "../../support/redact.ts";
 import { positiveInteger, printJson, type Register, warn } from "../command.ts";
+import { audienceOf } from "../run-secrets.ts";
 import { openRun, testsNamed } from "../stored-run.ts";
 
 /** No more than this is read from the end of a log, however long its lines. */
@@ -19,6 +22,13 @@ interface Options {
   lines: number;
   follow?: boolean;
   json?: boolean;
+}
+
+interface Reader {
+  only: string | undefined;
+  lines: number;
+  secrets: string[];
+  cursors: Map<string, { offset: number; redactor: Redactor }>;
 }
 
 export const register: Register = (command) => {
@@ -39,18 +49,18 @@ async function showLogs(id: string, only: string | undefined, options: Options):
   if (other) throw new InputError(`${id} is several tests: name one, such as ${other.key}`);
   const jobs = test?.jobs.filter((each) => !each.withdrawn) ?? [];
   const job = options.attempt ? jobs[options.attempt - 1] : jobs.at(-1);
-  if (!job) {
+  if (!test || !job) {
     const why =
       jobs.length > 0 ? `it has had ${jobs.length}` : (test?.verdict?.cause?.message ?? "none is submitted yet");
     throw new InputError(`${id} has no such job: ${why}`);
   }
 
-  const offsets = new Map<string, number>();
+  const reader: Reader = { only, lines: options.lines, secrets: secretsOf(state, folder, test), cursors: new Map() };
   let shownLast: string | undefined;
   for (;;) {
     const isLast =
       !options.follow || options.json || hasEndMarker(job.dir) || readJournal(folder).jobs.get(job.name)?.ended;
-    const logs = await readLogs(await currentFolder(job), only, offsets, options.lines);
+    const logs = await readLogs(await currentFolder(job), reader, Boolean(isLast));
     if (options.json) return printJson({ id, jobId: job.jobId ?? null, dir: job.dir, logs });
     for (const { file, text } of logs.filter((log) => log.text !== "")) {
       if (file !== shownLast) console.log(`${shownLast ? "\n" : ""}==> ${file} <==`);
@@ -69,12 +79,27 @@ async function currentFolder(job: JobState): Promise<string> {
   return (await peeked?.catch((error) => warn(`the job's logs could not be fetched: ${messageOf(error)}`))) || job.dir;
 }
 
-/** What each log has gained since `offsets`, or at first its last lines. */
+/** Logs are most wanted when something is broken, so a bad site file does not stop this. */
+function secretsOf(state: RunState, folder: string, test: TestState): string[] {
+  try {
+    return audienceOf(
+      state,
+      folder,
+      openProject(process.cwd(), process.env, {}, () => {}),
+      [test],
+    ).secrets;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    warn(`only the environment's secrets are hidden, and not the config's: ${error.message}`);
+    return secretValues(process.env);
+  }
+}
+
+/** What each log has gained since it was last read, or at first its last lines. */
 async function readLogs(
   dir: string,
-  only: string | undefined,
-  offsets: Map<string, number>,
-  lines: number,
+  { only, lines, secrets, cursors }: Reader,
+  isLast: boolean,
 ): Promise<{ file: string; text: string }[]> {
   const { steps } = await readJobRecord(dir);
   const names = new Set([...Object.values(steps).map((step) => step.log), JOB_LOG]);
@@ -83,25 +108,23 @@ async function readLogs(
     const file = join(dir, name);
     const size = (await stat(file).catch(() => undefined))?.size;
     if (size === undefined) continue;
-    const text = await readRange(file, Math.max(offsets.get(name) ?? 0, size - MOST_BYTES), size);
-    const wanted = offsets.has(name)
-      ? text
-      : text
-          .split(/(?<=\n)/)
-          .slice(-lines)
-          .join("");
-    logs.push({ file, text: redact(wanted, secretValues(process.env)) });
-    offsets.set(name, size);
+    const earlier = cursors.get(name);
+    const start = Math.max(earlier?.offset ?? 0, size - MOST_BYTES);
+    const hasGap = start > (earlier?.offset ?? 0);
+    const redactor = earlier && !hasGap ? earlier.redactor : new Redactor(secrets);
+    const bytes = [redactor.push(await readRange(file, start, size)), ...(isLast ? [redactor.end()] : [])];
+    const read = Buffer.concat(bytes).toString();
+    const text = hasGap ? redact(`…${read}`, secrets) : read;
+    logs.push({
+      file,
+      text: earlier
+        ? text
+        : text
+            .split(/(?<=\n)/)
+            .slice(-lines)
+            .join(""),
+    });
+    cursors.set(name, { offset: size, redactor });
   }
   return logs;
-}
-
-async function readRange(path: string, start: number, end: number): Promise<string> {
-  const file = await open(path);
-  try {
-    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(Math.max(0, end - start)), position: start });
-    return buffer.toString("utf8", 0, bytesRead);
-  } finally {
-    await file.close();
-  }
 }

@@ -9,12 +9,12 @@ import { Run } from "../../run/run.ts";
 import { onInterrupt } from "../../run/signals.ts";
 import { changesSince, loadStoredTest, projectAsOf } from "../../run/stored-tests.ts";
 import { readJournal } from "../../store/journal.ts";
-import { findRun } from "../../store/run-folder.ts";
 import type { RunState, TestState } from "../../store/run-state.ts";
 import { testsCalled, withNeeds } from "../../suite/needs.ts";
 import { UsageError } from "../../support/errors.ts";
 import { positiveInteger, printJson, type Register, warn } from "../command.ts";
 import { addEditOptions, projectFrom } from "../selection.ts";
+import { obtainRun } from "../shared-run.ts";
 import { testsNamed } from "../stored-run.ts";
 
 interface Options extends Record<string, unknown> {
@@ -38,7 +38,7 @@ export const register: Register = (command) => {
 async function rerun(ids: string[], options: Options): Promise<void> {
   if (ids.length > 0 === Boolean(options.failed)) throw new UsageError("name the tests to rerun, or give --failed");
   const today = projectFrom(options);
-  const folder = findRun(today.settings.reports, options.run);
+  const folder = await obtainRun(today, options.run, ids);
   const state = readJournal(folder);
   const project = projectAsOf(today, state.header);
 
