@@ -26,7 +26,10 @@ test("collectors follow each job, a model reads the failed one, and the webhook 
       "srtslurm.yaml": { cluster: "east", reporting },
       "configs/served.yaml": SERVING,
       "configs/crash.yaml": customConfig({ before: CRASH }),
-      "configs/private.yaml": customConfig({ before: "exit 1", reporting: { status: {}, ai_analysis: { enabled: false } } }),
+      "configs/private.yaml": customConfig({
+        before: "exit 1",
+        reporting: { status: {}, ai_analysis: { enabled: false } },
+      }),
       "configs/slow.yaml": customConfig({ throughput: 50 }),
     },
     { env: { ...env, DISAGG_SCHEDULER: "local" } },
@@ -43,41 +46,66 @@ test("collectors follow each job, a model reads the failed one, and the webhook 
     body: { job_name: "served", recipe: project.path("configs/served.yaml"), metadata: { tags: ["nightly"] } },
   });
   expect(updates.map(({ method, body }) => `${method} ${body.status} ${body.stage}`)).toEqual(
-    ["starting starting", "workers workers", "frontend frontend", "benchmark benchmark", "completed cleanup"].map((each) => `PUT ${each}`),
+    ["starting starting", "workers workers", "frontend frontend", "benchmark benchmark", "completed cleanup"].map(
+      (each) => `PUT ${each}`,
+    ),
   );
   expect(heard("crash").at(-1).body).toMatchObject({ status: "failed", message: expect.stringContaining("gpu_oom") });
   expect(heard("slow").at(-1).body).toMatchObject({ status: "completed", exit_code: 0 });
   expect([heard("private").length, second.requests.length]).toEqual([0, status.requests.length]);
 
-  expect(model.requests.map(({ url, body }) => [url, Object.keys(body)])).toEqual([["/v1/chat/completions", ["model", "messages", "max_tokens"]]]);
+  expect(model.requests.map(({ url, body }) => [url, Object.keys(body)])).toEqual([
+    ["/v1/chat/completions", ["model", "messages", "max_tokens"]],
+  ]);
   const question = JSON.stringify(model.requests[0].body);
   expect(question).toMatch(/gpu_oom.*Tried to allocate.*some\/engine#7.*Rework the KV pool/);
   expect(question).not.toMatch(/Never merged|Long ago/);
   expect(question.length).toBeLessThan(20_000);
   expect(github.requests.map(({ url }) => url.split("?")[0])).toEqual(["/repos/some/engine/pulls"]);
-  expect(verdicts.crash).toMatchObject({ status: "failed", aiAnalysis: { model: "some/model", text: "The pool is too small." } });
-  expect(project.read(`${verdicts.crash.attempts[0].dir}/ai_analysis.md`)).toMatch(/^> Written by a language model \(some\/model\)/);
+  expect(verdicts.crash).toMatchObject({
+    status: "failed",
+    aiAnalysis: { model: "some/model", text: "The pool is too small." },
+  });
+  expect(project.read(`${verdicts.crash.attempts[0].dir}/ai_analysis.md`)).toMatch(
+    /^> Written by a language model \(some\/model\)/,
+  );
 
   project.write("configs/crash.yaml", customConfig());
   await project.vitest(["-t", "crash|slow", "--no-record"]);
   await project.vitest(["-t", "crash|slow"]);
   expect(webhook.requests.map(({ body }) => body.text)).toEqual([
-    expect.stringMatching(/^\*1 new regression, 2 new failures\*.*\n• slow regressed: .*\n• crash failed: .*\n• private failed/),
+    expect.stringMatching(
+      /^\*1 new regression, 2 new failures\*.*\n• slow regressed: .*\n• crash failed: .*\n• private failed/,
+    ),
     expect.stringMatching(/^\*1 recovery\*.*\n• crash recovered$/),
   ]);
 });
 
 test("services that never answer, or refuse, change nothing but a warning", async () => {
   const silence = () => undefined;
-  const world = await outsideWorld({ status: silence, webhook: silence, model: () => [500, {}], github: () => [403, {}] });
+  const world = await outsideWorld({
+    status: silence,
+    webhook: silence,
+    model: () => [500, {}],
+    github: () => [403, {}],
+  });
   const reporting = { status: { endpoint: world.status.url }, ai_analysis: { enabled: true } };
   const project = createProject(
-    { "srtslurm.yaml": { reporting }, "configs/good.yaml": customConfig(), "configs/crash.yaml": customConfig({ before: CRASH }) },
+    {
+      "srtslurm.yaml": { reporting },
+      "configs/good.yaml": customConfig(),
+      "configs/crash.yaml": customConfig({ before: CRASH }),
+    },
     { env: { ...world.env, DISAGG_SCHEDULER: "local" } },
   );
   const { all } = await project.vitest();
   expect(project.verdicts()).toMatchObject({ good: { status: "passed" }, crash: { cause: { class: "gpu_oom" } } });
-  for (const warning of [/missed an update: no answer/, /webhook was not told.*no answer/, /no AI analysis of crash: HTTP 500/, /pull requests.*HTTP 403/]) {
+  for (const warning of [
+    /missed an update: no answer/,
+    /webhook was not told.*no answer/,
+    /no AI analysis of crash: HTTP 500/,
+    /pull requests.*HTTP 403/,
+  ]) {
     expect(all).toMatch(warning);
   }
   expect(all).not.toContain("planted-hook");

@@ -37,7 +37,9 @@ describeWith(["minio"], "S3 on MinIO", () => {
     const open = () => openStore(`s3://${s3.bucket}`, s3, {});
     const runs = Array.from({ length: 12 }, (_, index) => `20200101-000000-${10 + index}`);
     const figures = [{ metric: "output_throughput", at: {}, samples: [1] }];
-    const tests = [{ id: "t", cluster: "c", series: "s", definition: "d", simulated: false, nodes: [], identity: {}, figures }];
+    const tests = [
+      { id: "t", cluster: "c", series: "s", definition: "d", simulated: false, nodes: [], identity: {}, figures },
+    ];
     await Promise.all(
       runs.map(async (id) => {
         const [outbox, store] = [new Outbox(scratch()), open()];
@@ -51,7 +53,9 @@ describeWith(["minio"], "S3 on MinIO", () => {
   test("a large file goes in parts, with a secret hidden across chunks and every other byte kept", async () => {
     const bucket = await createBucket();
     const secret = "planted-across-chunks";
-    const pieces = [2 ** 16 - 5, 8 * 2 ** 20 - 2 ** 16 - secret.length, 9 * 2 ** 20].map((size) => Buffer.alloc(size, "\xff\x00ab", "latin1"));
+    const pieces = [2 ** 16 - 5, 8 * 2 ** 20 - 2 ** 16 - secret.length, 9 * 2 ** 20].map((size) =>
+      Buffer.alloc(size, "\xff\x00ab", "latin1"),
+    );
     const joined = (text) => Buffer.concat(pieces.flatMap((piece) => [piece, Buffer.from(text)]));
     const files = ["a log #1", "empty", "gone"].map((name) => ({ name, path: join(scratch(), name) }));
     writeFileSync(files[0].path, joined(secret));

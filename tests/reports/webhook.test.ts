@@ -17,7 +17,9 @@ test("a test is compared with its last telling status on the same cluster", asyn
   ];
   const before = await lastStatuses({ newestFirst }, ["a", "b", "c", "d", "e"], "east");
   const tonight = resultsOf({ a: "regressed", b: "regressed", c: "passed", d: "waived", e: "passed" });
-  expect(newsOf(tonight, before)).toBe("*1 new regression, 1 recovery* (east, run r)\n• b regressed: why\n• c recovered");
+  expect(newsOf(tonight, before)).toBe(
+    "*1 new regression, 1 recovery* (east, run r)\n• b regressed: why\n• c recovered",
+  );
   expect(newsOf(resultsOf({ a: "regressed", b: "infra" }), before)).toBeUndefined();
   expect(newsOf(tonight, undefined)).toMatch(/^\*2 regressions\*[\s\S]*could not be read/);
 });

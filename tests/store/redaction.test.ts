@@ -13,7 +13,10 @@ test("a stream is hidden alike wherever it is cut, also inside a character or be
   const property = fc.property(pieces, fc.array(fc.nat(60)), (parts, cuts) => {
     const bytes = Buffer.from(parts.join(""));
     const ends = [0, ...cuts.sort((a, b) => a - b)];
-    const hidden = streamed(ends.map((start, index) => bytes.subarray(start, ends[index + 1])), secrets);
+    const hidden = streamed(
+      ends.map((start, index) => bytes.subarray(start, ends[index + 1])),
+      secrets,
+    );
     expect(hidden).toBe(parts.join("").replace(/abcabcé\+|cé\+\(x\)yz|abcabc/g, "[secret]"));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
@@ -21,7 +24,11 @@ test("a stream is hidden alike wherever it is cut, also inside a character or be
 
 test("only what may begin a secret is held back", () => {
   const redactor = new Redactor(["hunter2"]);
-  expect(["ready\n", "key: hun", "gry\n"].map((text) => redactor.push(Buffer.from(text)).toString())).toEqual(["ready\n", "key: ", "hungry\n"]);
+  expect(["ready\n", "key: hun", "gry\n"].map((text) => redactor.push(Buffer.from(text)).toString())).toEqual([
+    "ready\n",
+    "key: ",
+    "hungry\n",
+  ]);
 });
 
 test.each([

@@ -9,7 +9,12 @@ export async function listen(answer = (request) => [request.method === "POST" ? 
   const server = createServer(async (incoming, response) => {
     const { method, url, headers } = incoming;
     const body = await text(incoming).catch(() => "");
-    const request = { method, url, headers, body: headers["content-type"] === "application/json" && body ? JSON.parse(body) : body };
+    const request = {
+      method,
+      url,
+      headers,
+      body: headers["content-type"] === "application/json" && body ? JSON.parse(body) : body,
+    };
     requests.push(request);
     const [status, data, more] = answer(request) ?? [];
     if (status) response.writeHead(status, more).end(typeof data === "string" ? data : JSON.stringify(data));
@@ -28,7 +33,11 @@ export async function outsideWorld(answers = {}) {
     const at = new Date(Date.now() - days * 86_400_000).toISOString();
     return { number, title, merged_at: at, updated_at: at };
   };
-  const pulls = [pull(7, "Rework the KV pool", 1), { ...pull(8, "Never merged", 1), merged_at: null }, pull(5, "Long ago", 40)];
+  const pulls = [
+    pull(7, "Rework the KV pool", 1),
+    { ...pull(8, "Never merged", 1), merged_at: null },
+    pull(5, "Long ago", 40),
+  ];
   const completion = { model: "some/model", choices: [{ message: { content: "The pool is too small." } }] };
   const status = await listen(answers.status);
   const webhook = await listen(answers.webhook ?? (() => [200, "ok"]));

@@ -12,7 +12,9 @@ export const KEYS = { access_key_id: "planted-key-id", secret_access_key: "plant
 
 /** Keeps the SDK from looking for credentials or addresses anywhere but where a test says. */
 export const NO_AWS = {
-  ...Object.fromEntries(Object.keys(process.env).flatMap((name) => (name.startsWith("AWS_") ? [[name, undefined]] : []))),
+  ...Object.fromEntries(
+    Object.keys(process.env).flatMap((name) => (name.startsWith("AWS_") ? [[name, undefined]] : [])),
+  ),
   AWS_EC2_METADATA_DISABLED: "true",
   AWS_CONFIG_FILE: "/dev/null",
   AWS_SHARED_CREDENTIALS_FILE: "/dev/null",
@@ -54,8 +56,12 @@ export function useMinio() {
   return async function createBucket() {
     const Bucket = `bucket-${++buckets}`;
     await client.send(new sdk.CreateBucketCommand({ Bucket }));
-    const Statement = [{ Effect: "Allow", Principal: "*", Action: "s3:GetObject", Resource: `arn:aws:s3:::${Bucket}/*` }];
-    await client.send(new sdk.PutBucketPolicyCommand({ Bucket, Policy: JSON.stringify({ Version: "2012-10-17", Statement }) }));
+    const Statement = [
+      { Effect: "Allow", Principal: "*", Action: "s3:GetObject", Resource: `arn:aws:s3:::${Bucket}/*` },
+    ];
+    await client.send(
+      new sdk.PutBucketPolicyCommand({ Bucket, Policy: JSON.stringify({ Version: "2012-10-17", Statement }) }),
+    );
     const gate = await gateTo(port);
     const get = (Key) => client.send(new sdk.GetObjectCommand({ Bucket, Key }));
     const bucket = {
@@ -64,7 +70,8 @@ export function useMinio() {
       get,
       text: async (key) => (await get(key)).Body.transformToString(),
       put: (Key, Body) => client.send(new sdk.PutObjectCommand({ Bucket, Key, Body })),
-      keys: async () => ((await client.send(new sdk.ListObjectsV2Command({ Bucket }))).Contents ?? []).map(({ Key }) => Key),
+      keys: async () =>
+        ((await client.send(new sdk.ListObjectsV2Command({ Bucket }))).Contents ?? []).map(({ Key }) => Key),
       contents: async () =>
         Object.fromEntries(await Promise.all((await bucket.keys()).map(async (key) => [key, await bucket.text(key)]))),
     };
@@ -81,7 +88,10 @@ async function gateTo(port) {
       if (state === "down") return near.destroy();
       if (state === "silent") return near.once("data", () => (gate.unanswered += 1));
       const far = connect(port, "127.0.0.1").on("error", () => near.destroy());
-      near.on("close", () => far.destroy()).pipe(far).pipe(near);
+      near
+        .on("close", () => far.destroy())
+        .pipe(far)
+        .pipe(near);
     }),
   );
   const gate = {

@@ -82,12 +82,8 @@ async function currentFolder(job: JobState): Promise<string> {
 /** Logs are most wanted when something is broken, so a bad site file does not stop this. */
 function secretsOf(state: RunState, folder: string, test: TestState): string[] {
   try {
-    return audienceOf(
-      state,
-      folder,
-      openProject(process.cwd(), process.env, {}, () => {}),
-      [test],
-    ).secrets;
+    const project = openProject(process.cwd(), process.env, {}, () => {});
+    return audienceOf(state, folder, project, [test]).secrets;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     warn(`only the environment's secrets are hidden, and not the config's: ${error.message}`);
@@ -115,15 +111,8 @@ async function readLogs(
     const bytes = [redactor.push(await readRange(file, start, size)), ...(isLast ? [redactor.end()] : [])];
     const read = Buffer.concat(bytes).toString();
     const text = hasGap ? redact(`…${read}`, secrets) : read;
-    logs.push({
-      file,
-      text: earlier
-        ? text
-        : text
-            .split(/(?<=\n)/)
-            .slice(-lines)
-            .join(""),
-    });
+    const lastLines = text.split(/(?<=\n)/).slice(-lines);
+    logs.push({ file, text: earlier ? text : lastLines.join("") });
     cursors.set(name, { offset: size, redactor });
   }
   return logs;

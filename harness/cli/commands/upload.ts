@@ -1,9 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { RunResults } from "../../reports/results.ts";
 import { writeReports } from "../../reports/write.ts";
 import { recordedTestOf } from "../../run/history.ts";
 import { Delivery } from "../../run/publish/delivery.ts";
+import { readStoredResults } from "../../run/stored-results.ts";
 import { Outbox } from "../../store/history-outbox.ts";
 import { readJournal } from "../../store/journal.ts";
 import type { ObjectStore } from "../../store/object-store.ts";
@@ -59,9 +58,7 @@ async function upload(folder: string, project: Project, store: ObjectStore, { fo
   const state = readJournal(folder);
   const run = state.header.id;
   if (liveOwner(folder)) throw new InputError(`run ${run} is still going, and uploads for itself`);
-  const file = join(folder, "results.json");
-  if (!existsSync(file)) return { run, unsent: `it did not end. Continue it with: DISAGG_RESUME=${run}` };
-  const results: RunResults = JSON.parse(readFileSync(file, "utf8"));
+  const results = readStoredResults(folder);
   const save = (): void => {
     try {
       writeReports(folder, results);
