@@ -40,3 +40,9 @@ containers:
 # Mounted in every container, as host path: container path.
 # default_mounts:
 #   /shared/datasets: /datasets
+
+# Uploads and a shared history, status reports, and a model's reading of failures: see docs/publishing.md.
+# reporting:
+#   s3: {bucket: perf-results, prefix: nightly}
+#   status: {endpoint: "http://collector.example:8080"}
+#   ai_analysis: {enabled: true}
