@@ -8,7 +8,7 @@ const SERVING = {
   schema: 2,
   name: "served",
   engine: "simulator",
-  roles: { prefill: { workers: 1 }, decode: { workers: 1 } },
+  roles: { prefill: { nodes: 1, workers: 1 }, decode: { nodes: 1, workers: 1 } },
   benchmark: { type: "sa-bench", isl: 8, osl: 4, concurrencies: [1], num_prompts_mult: 2 },
   test: { tags: ["nightly"] },
 };

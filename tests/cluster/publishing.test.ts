@@ -5,7 +5,7 @@ import { KEYS, NO_AWS, useMinio } from "../support/minio.ts";
 import { createProject, customConfig } from "../support/project.ts";
 import { describeWith } from "../support/services.ts";
 
-vi.setConfig({ testTimeout: 150_000 });
+vi.setConfig({ testTimeout: 300_000 });
 const ENV = { ...NO_AWS, DISAGG_SCHEDULER: "local" };
 const PATIENTLY = { timeout: 120_000, interval: 100 };
 
@@ -136,6 +136,8 @@ describeWith(["minio"], "with MinIO", () => {
       status: "infra",
       results: [{ metrics: { output_throughput: 200 } }],
     });
+    expect(await project.vitest(["--resume"], { DISAGG_HISTORY: `s3://${s3.bucket}/history` })).toMatchObject({ exitCode: 0 });
+    expect(project.verdicts().load).toMatchObject({ status: "passed", attempts: [{ logsUrl: expect.any(String) }] });
   });
 
   test("an interrupt cancels jobs while an upload hangs, and logs wait for the secrets that they may hold", async () => {
