@@ -80,7 +80,10 @@ export class Leader {
     this.#steps.set(step, { caller, waitingFor: new Set(nodes), status: 0 });
     void caller.closed.then(() => this.#tell(nodes, { type: "signal", signal: "KILL", step }));
     const program = readFileSync(join(POD_RUN, `${step}.program`), "utf8");
-    this.#tell(nodes, { type: "start", step, container, program });
+    for (const [place, node] of nodes.entries()) {
+      // A step on several nodes tells them apart by it, on any scheduler.
+      this.#tell([node], { type: "start", step, container, program: `export SLURM_NODEID=${place}\n${program}` });
+    }
     for (const node of nodes) if (this.#members.get(node)?.link.socket.destroyed) this.#lose(step, node);
   }
 

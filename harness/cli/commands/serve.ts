@@ -4,6 +4,8 @@ import type { LaunchPlan, Step } from "../../model/plan.ts";
 import { describeFailure } from "../../reports/failure.ts";
 import { Run } from "../../run/run.ts";
 import { onInterrupt } from "../../run/signals.ts";
+import { createSchedulers } from "../../schedulers/index.ts";
+import type { JobState } from "../../store/run-state.ts";
 import { realClock } from "../../support/clock.ts";
 import { InputError, UsageError } from "../../support/errors.ts";
 import type { Register } from "../command.ts";
@@ -32,10 +34,15 @@ async function serve(file: string, options: Record<string, unknown>): Promise<vo
   const ending = Promise.all(run.start([{ ...test, ignoresWaiver: true, replan: withoutBenchmarks }])).finally(() =>
     over.abort(),
   );
+  const schedulers = createSchedulers(project.env);
+  const addressOf = async (job: JobState): Promise<string> => {
+    const copy = job.started && (await schedulers[job.scheduler].peek?.(job));
+    return readFile(join(copy ?? job.dir, ADDRESS_LOG), "utf8");
+  };
   let announced: string | undefined;
   while (!over.signal.aborted) {
     const job = run.state.openJobs().at(-1);
-    const url = job && job.name !== announced && (await readFile(join(job.dir, ADDRESS_LOG), "utf8").catch(() => ""));
+    const url = job && job.name !== announced && (await addressOf(job).catch(() => ""));
     if (url) {
       console.log(
         `Serving at ${url.match(/^https?:\/\/[^/\s]+/)?.[0]}, until Ctrl-C or the time limit. Logs: ${job.dir}`,

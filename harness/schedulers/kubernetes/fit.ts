@@ -9,6 +9,7 @@ import { containerNames, imageOf } from "./step-containers.ts";
 
 /** Engines pass tensors between their processes through it, and a container's own is 64 MiB. */
 const DEFAULT_SHARED_MEMORY = "16Gi";
+const SHORTEST_SAFE_TTL_SECONDS = 120;
 
 type Say = (key: string, message: string) => void;
 
@@ -28,6 +29,10 @@ export function fitToPods(
   const [refuse, warn] = [into(errors), into(warnings)];
   const pods = original.pods ?? testCase.pods ?? {};
   checkSettings(pods, refuse);
+  if ((pods.ttlSecondsAfterFinished ?? SHORTEST_SAFE_TTL_SECONDS) < SHORTEST_SAFE_TTL_SECONDS) {
+    const risk = "may delete the job before its results are fetched: the harness removes it anyway";
+    warn("kubernetes.ttl_seconds_after_finished", `a TTL under ${SHORTEST_SAFE_TTL_SECONDS} seconds ${risk}`);
+  }
 
   let plan: LaunchPlan = { ...original, pods };
   if (!plan.program) {

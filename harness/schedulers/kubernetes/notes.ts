@@ -56,3 +56,12 @@ export function readNote<Name extends keyof Notes>({ dir }: JobHandle, name: Nam
 export function writeNote<Name extends keyof Notes>({ dir }: JobHandle, name: Name, note: Notes[Name]): void {
   writeFileAtomically(join(dir, NOTES_FOLDER, `${name}.json`), JSON.stringify(note));
 }
+
+/** For what must go on regardless: a full disk must not hide a job or keep it alive, and `status` may only read. */
+export function tryToNote<Name extends keyof Notes>(job: JobHandle, name: Name, note: Notes[Name]): void {
+  try {
+    writeNote(job, name, note);
+  } catch {
+    // The cluster is asked again.
+  }
+}

@@ -19,7 +19,7 @@ const CARRIER = /^results-\d+$/;
 const fourAtATime = pLimit(4);
 
 /** `unreadable` may pass; the others will not. */
-export type Shortfall = { kind: "unreadable" | "absent" | "too-large"; why: string };
+export type Shortfall = { kind: "unreadable" | "absent" | "unsendable"; why: string };
 
 /** A job's files, by way of its containers' logs. */
 export class PodOutput {
@@ -68,7 +68,9 @@ export class PodOutput {
       return { kind: "unreadable", why: messageOf(error) };
     }
     const slices = logs.flatMap((log) => frameIn(log) ?? []);
-    if (slices[0] === "too-large") return { kind: "too-large", why: "its output folder is over 6 MiB, compressed" };
+    const [opening = ""] = slices;
+    if (opening === "too-large") return { kind: "unsendable", why: "its output folder is over 6 MiB, compressed" };
+    if (opening.startsWith("lacks-")) return { kind: "unsendable", why: `its image ${opening.replace("-", " ")}` };
     const archive = Buffer.concat(slices.map((slice) => Buffer.from(slice, "base64")));
     if (!(await isWhole(archive))) {
       // A log that was cut short in passing can be read again.

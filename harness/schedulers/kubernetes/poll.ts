@@ -2,7 +2,7 @@ import type { JobHandle, JobReport } from "../../model/job-report.ts";
 import { kindNamed } from "./kinds.ts";
 import type { Kubectl } from "./kubectl.ts";
 import { JOB_LABEL } from "./metadata.ts";
-import { type Address, type Memory, readNote, writeNote } from "./notes.ts";
+import { type Address, readNote, tryToNote } from "./notes.ts";
 import type { ClusterEvent, ClusterObject, Pod } from "./objects.ts";
 import { remember, reportOf } from "./report.ts";
 
@@ -48,16 +48,8 @@ async function pollNamespace(kubectl: Kubectl, live: Live[]): Promise<[string, J
     };
     const known = readNote(job, "memory") ?? { nodes: [] };
     const memory = remember(address, known, sighting);
-    if (JSON.stringify(memory) !== JSON.stringify(known)) keep(job, memory);
+    if (JSON.stringify(memory) !== JSON.stringify(known)) tryToNote(job, "memory", memory);
     const report = reportOf(address, memory, sighting);
     return report ? [[job.name, report]] : [];
   });
-}
-
-function keep(job: JobHandle, memory: Memory): void {
-  try {
-    writeNote(job, "memory", memory);
-  } catch {
-    // Whoever may only read the run's folder can still ask for its status.
-  }
 }

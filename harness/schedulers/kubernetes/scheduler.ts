@@ -9,7 +9,7 @@ import { kindNamed, kindNameOf } from "./kinds.ts";
 import { Kubectl } from "./kubectl.ts";
 import { manifestsAsYaml, renderManifests } from "./manifests.ts";
 import { JOB_LABEL, objectName, settingsOf, ttlSeconds } from "./metadata.ts";
-import { type Address, readNote, writeNote } from "./notes.ts";
+import { type Address, readNote, tryToNote, writeNote } from "./notes.ts";
 import type { Manifest, Pod } from "./objects.ts";
 import { PodOutput } from "./output.ts";
 import { pollCluster } from "./poll.ts";
@@ -74,7 +74,7 @@ export class KubernetesScheduler implements Scheduler {
       const apply = ["apply", "--server-side", "--validate=false", "--field-manager=disagg-harness", "-f", "-"];
       await this.#kubectl.run(address, apply, adoptions(dependents, workload, created.stdout));
     }
-    writeNote(job, "memory", { nodes: [], createdAt: Date.now() });
+    tryToNote(job, "memory", { nodes: [], createdAt: Date.now() });
     return { outcome: "accepted", jobId: address.name };
   }
 
@@ -87,7 +87,7 @@ export class KubernetesScheduler implements Scheduler {
       addressed(jobs).map(async ([job, address]) => {
         // The logs go with the Pods.
         await this.peek(job).catch(() => {});
-        noteCancel(job);
+        tryToNote(job, "cancelled", true);
         await this.#kubectl.output(address, removal(address));
       }),
     );
@@ -95,7 +95,7 @@ export class KubernetesScheduler implements Scheduler {
 
   cancelSync(jobs: JobHandle[]): void {
     for (const [job, address] of addressed(jobs)) {
-      noteCancel(job);
+      tryToNote(job, "cancelled", true);
       this.#kubectl.runSync(address, removal(address));
     }
   }
@@ -150,7 +150,7 @@ export class KubernetesScheduler implements Scheduler {
     const reason = `its files did not reach the runner: ${shortfall.why}`;
     appendFileSync(join(job.dir, JOB_LOG), `[disagg] ${reason}\n`);
     if (ended.state !== "COMPLETED") return ended;
-    return shortfall.kind === "too-large"
+    return shortfall.kind === "unsendable"
       ? { ...ended, state: "FAILED", reason }
       : { ...ended, state: "LOST", detail: reason };
   }
@@ -170,14 +170,6 @@ function addressed(jobs: JobHandle[]): [JobHandle, Address][] {
     const address = readNote(job, "address");
     return address ? [[job, address] as [JobHandle, Address]] : [];
   });
-}
-
-function noteCancel(job: JobHandle): void {
-  try {
-    writeNote(job, "cancelled", true);
-  } catch {
-    // A full disk must not keep a job alive.
-  }
 }
 
 function removal({ name, kind }: Address, { keepsWorkload = false } = {}): string[] {

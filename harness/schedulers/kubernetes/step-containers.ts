@@ -9,7 +9,8 @@ import { objectName, settingsOf } from "./metadata.ts";
 import { type ContainerRequest, DATA_VOLUME, OUTPUT_VOLUME } from "./pod-template.ts";
 
 export const SUPERVISOR = "disagg";
-export const DEFAULT_NODE_IMAGE = "node:22-bookworm-slim";
+/** Not the slim one, which lacks curl. */
+export const DEFAULT_NODE_IMAGE = "node:22-bookworm";
 const DEFAULT_RESULT_MEBIBYTES = 18;
 
 export function nodeImageOf(plan: LaunchPlan): string {

@@ -24,8 +24,6 @@ export class PlayedNodes {
   /** Pods for which this is false are left pending. */
   runs = (_pod) => true;
   admitsJobs = true;
-  /** Changes a log on its way out, as rotation would. */
-  alterLog = (text, _container) => text;
   #isClosed = false;
   #loop;
   #server;
@@ -85,7 +83,7 @@ export class PlayedNodes {
     this.#server = createServer({ cert, key }, (request, response) => {
       const [, , , name, container] = request.url.split(/[/?]/);
       const log = this.pods.find((pod) => pod.name === name)?.logOf(container);
-      if (log && existsSync(log)) response.end(this.alterLog(readFileSync(log, "utf8"), container));
+      if (log && existsSync(log)) response.end(readFileSync(log));
       else response.writeHead(400).end(`container ${container} is not available`);
     }).listen(0, "127.0.0.1");
     await once(this.#server, "listening");
