@@ -111,11 +111,16 @@ export function loadSettings(
 ): Settings {
   const file = findFile(cwd);
   const root = file ? dirname(file) : cwd;
-  const given: Given = { ...(file && fromFile(file)), ...fromEnvironment(env, cwd, warn), ...fromFlags(flags, cwd) };
+  const given: Given = {
+    ...(file && fromFile(file)),
+    ...fromTrtllmVariables(env, cwd),
+    ...fromEnvironment(env, cwd, warn),
+    ...fromFlags(flags, cwd),
+  };
   const reports = given.reports ?? join(root, "reports");
   return {
     root,
-    configs: defaultConfigs(root, env),
+    configs: defaultConfigs(root),
     reports,
     history: join(reports, "history"),
     hasDefaultHistory: given.history === undefined,
@@ -139,12 +144,15 @@ export function loadSettings(
   };
 }
 
-/** Where TensorRT-LLM's harnesses keep theirs counts too. */
-function defaultConfigs(root: string, { DISAGG_CONFIG_FOLDER, WORK_DIR }: NodeJS.ProcessEnv): string {
-  if (DISAGG_CONFIG_FOLDER) return resolve(root, DISAGG_CONFIG_FOLDER);
-  const own = join(root, "configs");
-  const places = [...(WORK_DIR ? [resolve(root, WORK_DIR, "test_configs")] : []), own, join(root, "test_configs")];
-  return places.find((place) => existsSync(place)) ?? own;
+function defaultConfigs(root: string): string {
+  return ["configs", "test_configs"].map((name) => join(root, name)).find(existsSync) ?? join(root, "configs");
+}
+
+/** The variables by which TensorRT-LLM's harnesses find their configs. */
+function fromTrtllmVariables({ DISAGG_CONFIG_FOLDER, WORK_DIR }: NodeJS.ProcessEnv, cwd: string): Given {
+  if (DISAGG_CONFIG_FOLDER) return { configs: resolve(cwd, DISAGG_CONFIG_FOLDER) };
+  const configs = WORK_DIR && resolve(cwd, WORK_DIR, "test_configs");
+  return configs && existsSync(configs) ? { configs } : {};
 }
 
 function findFile(folder: string): string | undefined {

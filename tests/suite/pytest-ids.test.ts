@@ -53,3 +53,12 @@ test("GPU_TYPE selects by supported_gpus, and is GB200 if unset", () => {
   expect(select(undefined, { GPU_TYPE: "GB300" }).tests.map(({ gpuType }) => gpuType)).toEqual(["gb300", "gb300"]);
   expect(idsOf(select(undefined, { GPU_TYPE: "GB200", DISAGG_GPU_TYPE: "h100" }))).toEqual([]);
 });
+
+test("the old harnesses' variables name the configs folder, over disagg.yaml", () => {
+  const root = folderWith({ "disagg.yaml": "configs: own", "old/test_configs/a.yaml": "" });
+  const configs = (env) => openProject(root, env, {}, () => {}).settings.configs.slice(root.length);
+  expect(configs({ WORK_DIR: "old" })).toBe("/old/test_configs");
+  expect(configs({ WORK_DIR: "unrelated" })).toBe("/own");
+  expect(configs({ WORK_DIR: "old", DISAGG_CONFIG_FOLDER: "flat" })).toBe("/flat");
+  expect(configs({ DISAGG_CONFIGS: "set", DISAGG_CONFIG_FOLDER: "flat" })).toBe("/set");
+});
