@@ -25,7 +25,8 @@ function say(message: string): void {
 
 /** Turns this Vitest process into a run of cluster tests. */
 export function configure(vitest: Vitest, vitestProject: TestProject, env: NodeJS.ProcessEnv): void {
-  if (vitestProject !== vitest.getRootProject()) {
+  // In the root config, the plugin has removed these.
+  if (vitest.config.projects?.length) {
     throw new UsageError("put disagg() in the plugins of the root Vitest config, not in those of one of its projects");
   }
   const { root } = vitestProject.config;

@@ -84,6 +84,13 @@ async function adopt(context, { source, vitest, nodeBin }) {
   const strict = "--noEmit --strict --skipLibCheck --module preserve --target es2023";
   await run(`'${CHECKOUT}node_modules/.bin/tsc' ${strict} vitest.config.mts own.test.ts configs/figure.disagg.ts`);
 
+  write(
+    "misplaced.mts",
+    OWN_CONFIG.replace("plugins: [disagg()],", "").replace("extends: true", "plugins: [disagg()]"),
+  );
+  const misplaced = await start("npx vitest --disagg --config misplaced.mts");
+  expect(misplaced).toMatchObject({ exitCode: 2, all: expect.stringContaining("root Vitest config") });
+
   // Taking the signals over leans on Vitest's internals.
   for (const [signal, exitCode] of Object.entries({ SIGINT: 130, SIGTERM: 143 })) {
     const night = start("exec node_modules/.bin/vitest --disagg --scheduler local -t recipes/long");
