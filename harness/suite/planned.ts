@@ -4,7 +4,7 @@ import type { Case, LoadedCase, SchedulerName } from "../model/case.ts";
 import type { LaunchPlan } from "../model/plan.ts";
 import type { Problem } from "../model/problem.ts";
 import { type PlanContext, planCase, rehearse } from "../plan/index.ts";
-import { fitToPods } from "../schedulers/kubernetes/fit.ts";
+import { fitToPods, withoutGpus } from "../schedulers/kubernetes/fit.ts";
 import { DEFAULT_NODE_IMAGE } from "../schedulers/kubernetes/step-containers.ts";
 
 export type PlannedTest<Test extends LoadedCase = LoadedCase> = Test & { scheduler: SchedulerName; plan?: LaunchPlan };
@@ -29,6 +29,7 @@ export function planTest<Test extends LoadedCase>(
   if (plan && test.listing?.timeLimitSeconds) plan = { ...plan, timeLimitSeconds: test.listing.timeLimitSeconds };
   const rehearsal = settings.simulate && errors.length === 0 && rehearse(test.case);
   if (rehearsal) ({ plan, errors } = planned(rehearsal));
+  if (rehearsal && plan && scheduler === "kubernetes") plan = withoutGpus(plan);
   return {
     ...test,
     scheduler,

@@ -41,7 +41,7 @@ describeWith(["kubernetes"], "a run on Kubernetes", () => {
       expect(slow.results[0].metrics["tpot_ms.p50"]).toBeGreaterThan(350);
       const [{ dir, nodes: hosts, jobId }] = good.attempts;
       expect(new Set(hosts).size).toBe(2);
-      expect(readdirSync(dir).filter((name) => /_(prefill|decode)_w0\.out$/.test(name))).toHaveLength(2);
+      expect(readdirSync(dir).filter((name) => /^pod-\d_(prefill|decode)_w0\.out$/.test(name))).toHaveLength(2);
       expect(existsSync(join(nodes.claim("results"), "disagg", jobId, "job.log"))).toBe(true);
       expect(await namespace.leftovers()).toEqual([]);
     });

@@ -96,6 +96,11 @@ test("a secret is only ever referred to", () => {
   ]);
 });
 
+test("a rehearsal asks for no GPU", () => {
+  const { plan } = planTest(load(SGLANG)[0], { ...settings, simulate: true });
+  expect(plan.allocation).toMatchObject([{ nodes: 1, gpusPerNode: 0 }]);
+});
+
 test("an MPI worker on one node is started by mpirun", () => {
   expect(rendered(TRTLLM(1)).manifests[0].data["job.sh"]).toMatch(/exec mpirun .* -n 4 .*trtllm-llmapi-launch/s);
 });

@@ -1,8 +1,8 @@
 import type { Case } from "../../model/case.ts";
-import { type LaunchPlan, type Step, stepsOf } from "../../model/plan.ts";
+import { type LaunchPlan, type Probe, type Step, stepsOf } from "../../model/plan.ts";
 import type { PodSettings } from "../../model/pods.ts";
 import type { Problem } from "../../model/problem.ts";
-import { partsOf } from "../../model/text.ts";
+import { joinText, partsOf, type Text } from "../../model/text.ts";
 import { InputError } from "../../support/errors.ts";
 import { renderManifests } from "./manifests.ts";
 import { containerNames, imageOf } from "./step-containers.ts";
@@ -42,7 +42,10 @@ export function fitToPods(
       pods: { sharedMemory: DEFAULT_SHARED_MEMORY, ...pods, nodeImage },
       phases: plan.phases.map((phase) => ({
         ...phase,
-        steps: phase.steps.flatMap((step) => fitStep(step, refuse, warn)),
+        steps: phase.steps
+          .flatMap((step) => fitStep(step, refuse, warn))
+          .map((step) => ({ ...step, log: logName(step.log), ready: step.ready && withLogName(step.ready) })),
+        ready: phase.ready?.map(withLogName),
       })),
       // They are paths on the nodes or on a claim, which the runner does not see.
       prerequisites: [],
@@ -51,6 +54,23 @@ export function fitToPods(
   }
   if (errors.length === 0) tryRendering(testCase, plan, refuse);
   return { plan, errors, warnings };
+}
+
+/** For a rehearsal, whose workers only count their GPUs. */
+export function withoutGpus(plan: LaunchPlan): LaunchPlan {
+  return { ...plan, allocation: plan.allocation.map((component) => ({ ...component, gpusPerNode: 0 })) };
+}
+
+/** A Pod's name in DNS runs to a hundred characters. */
+function logName(log: Text): Text {
+  return joinText(
+    partsOf(log).map((part) => (typeof part !== "string" && part.ref === "host" ? `pod-${part.node}` : part)),
+    "",
+  );
+}
+
+function withLogName(probe: Probe): Probe {
+  return probe.kind === "log" ? { ...probe, log: logName(probe.log) } : probe;
 }
 
 function checkSettings(

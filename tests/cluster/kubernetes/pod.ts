@@ -37,7 +37,10 @@ export class PlayedPod {
     const hasService = (await this.node.namespace.list("services")).some(
       ({ metadata }) => metadata.name === spec.subdomain,
     );
-    const network = await this.node.network.join([hasService ? `${spec.hostname}.${spec.subdomain}` : this.name]);
+    const network = await this.node.network.join([
+      ...(hasService ? [`${spec.hostname}.${spec.subdomain}`] : []),
+      spec.hostname ?? this.name,
+    ]);
     this.address = network.address;
     try {
       for (const each of spec.initContainers ?? []) if ((await this.#start(each, volumes, network)) !== 0) return;
@@ -105,7 +108,7 @@ export class PlayedPod {
         "--dev",
         "/dev",
       ],
-      ...["--tmpfs", "/tmp"],
+      ...["--tmpfs", "/tmp", "--unshare-uts", "--hostname", this.object.spec.hostname ?? this.name.slice(0, 63)],
       ...HOST_FOLDERS.flatMap((path) =>
         lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
       ),
