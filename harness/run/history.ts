@@ -19,6 +19,8 @@ import { definitionOf, differences, seriesNameOf, withoutSecrets } from "./histo
 
 /** What the run saw when it first read the history. A resumed run reads the same, and so decides the same. */
 const READING = join("history", "read.json");
+const READ_GRACE_MS = 1000;
+const RECORD_GRACE_MS = 10_000;
 const MOST_KEYS_NAMED = 8;
 
 interface Reading {
@@ -52,6 +54,7 @@ export class RunHistory {
   readonly #outbox: Outbox;
   readonly #earlier: Reading | undefined;
   #history: Promise<History> | undefined;
+  #isReading = false;
 
   constructor(
     project: Project,
@@ -94,6 +97,7 @@ export class RunHistory {
       definitionAt: async (test: PastTest) => (await this.#read()).definition(test.definition).catch(() => undefined),
     };
     try {
+      this.#isReading = true;
       const history = await this.#read();
       const past = (await history.past(name.series)).filter(({ run }) => run.id !== this.#header.id);
       if (this.#records && past.at(-1)?.definition !== digestOf(definition)) {
@@ -106,7 +110,14 @@ export class RunHistory {
       await rm(join(this.#folder, READING), { force: true }).catch(() => {});
       this.#warn(`${error.message}. Jobs still run, but a test that needs it cannot pass.`);
       return { ...known, past: [], fault: error.message, notes: [] };
+    } finally {
+      this.#isReading = false;
     }
+  }
+
+  /** A resumed run's jobs cannot be cancelled while their tests wait for a store that does not answer. */
+  interrupted(): void {
+    setTimeout(() => this.#store.close?.(), this.#isReading ? READ_GRACE_MS : RECORD_GRACE_MS).unref();
   }
 
   /** Adds the tests that were measured and judged, and are not there from before a `--resume`. Never throws. */

@@ -134,6 +134,7 @@ export class Run {
 
   stop(): void {
     this.#coordinator.stop();
+    this.#admission.history.interrupted();
     this.#observer.interrupted();
   }
 

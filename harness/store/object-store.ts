@@ -14,6 +14,8 @@ export interface ObjectStore {
   get(key: string): Promise<string>;
   /** Readers see all of it or nothing. */
   put(key: string, text: string): Promise<void>;
+  /** Fails the requests that are under way, and all later ones. */
+  close?(): void;
 }
 
 /** The store that the `history` setting names. */
@@ -27,6 +29,7 @@ export function openStore(location: string, access: S3Access = {}, env = process
     list: async (prefix) => (await bucket.list(root + prefix)).map((key) => key.slice(root.length)),
     get: (key) => bucket.get(root + key),
     put: (key, text) => bucket.put(root + key, text),
+    close: () => bucket.close(),
   };
 }
 

@@ -9,6 +9,7 @@ import { JOURNAL_NAME } from "./journal.ts";
 import type { ObjectStore } from "./object-store.ts";
 
 const CONFIGS = "configs";
+const FETCHED = "fetched-from.txt";
 
 /** What it takes to replay a run on another machine. */
 interface Replay {
@@ -22,6 +23,11 @@ const keyOf = (run: string): string => `replays/${run}.json`;
 
 export function isRunId(text: string): boolean {
   return /^\d{8}-\d{6}-\w+$/.test(text);
+}
+
+/** It ran elsewhere, and only what a replay needs is here. */
+export function isFetched(folder: string): boolean {
+  return existsSync(join(folder, FETCHED));
 }
 
 export async function putReplay(
@@ -54,6 +60,7 @@ export async function fetchReplay(
   const journal = replay.journal.replaceAll(pathStart(replay.root), () => pathStart(root));
   try {
     for (const [name, text] of Object.entries(replay.configs)) writeFileAtomically(join(folder, CONFIGS, name), text);
+    writeFileAtomically(join(folder, FETCHED), `${store.location}\n`);
     // Last, because it is what makes the folder a run.
     writeFileAtomically(join(folder, JOURNAL_NAME), journal);
   } catch (error) {

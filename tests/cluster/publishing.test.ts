@@ -80,6 +80,7 @@ describeWith(["minio"], "with MinIO", () => {
       run: { replayOf: second.results().run.id },
       tests: [{ id: "load", status: "passed", history: { figures: [{ status: "ok" }] } }],
     });
+    expect((await third.disagg(["upload", "--run", second.results().run.id])).stderr).toContain("another disk");
     expect((await third.disagg(["baseline"])).stdout).toMatch(/load[\s\S]*200/);
     expect((await third.disagg(["rerun", "load", "--run", "20200101-000000-abcdef"])).stderr).toMatch(
       /no run .* or in s3:/,
@@ -136,8 +137,22 @@ describeWith(["minio"], "with MinIO", () => {
       status: "infra",
       results: [{ metrics: { output_throughput: 200 } }],
     });
-    expect(await project.vitest(["--resume"], { DISAGG_HISTORY: `s3://${s3.bucket}/history` })).toMatchObject({ exitCode: 0 });
+    expect(await project.vitest(["--resume"], { DISAGG_HISTORY: `s3://${s3.bucket}/history` })).toMatchObject({
+      exitCode: 0,
+    });
     expect(project.verdicts().load).toMatchObject({ status: "passed", attempts: [{ logsUrl: expect.any(String) }] });
+  });
+
+  test("an interrupt does not wait for a history that is silent", async () => {
+    const { s3, gate } = await createBucket();
+    const files = { "srtslurm.yaml": { reporting: { s3 } }, "configs/load.yaml": customConfig() };
+    const project = createProject(files, { env: ENV });
+    gate.state = "silent";
+    const running = project.vitest();
+    await vi.waitUntil(() => gate.unanswered > 0, PATIENTLY);
+    running.kill("SIGTERM");
+    expect(await running).toMatchObject({ exitCode: 143, all: expect.stringContaining("cannot be read: interrupted") });
+    expect(project.journal("intent")).toEqual([]);
   });
 
   test("an interrupt cancels jobs while an upload hangs, and logs wait for the secrets that they may hold", async () => {

@@ -7,6 +7,7 @@ import { Outbox } from "../../store/history-outbox.ts";
 import { readJournal } from "../../store/journal.ts";
 import type { ObjectStore } from "../../store/object-store.ts";
 import { liveOwner } from "../../store/owner.ts";
+import { isFetched } from "../../store/replays.ts";
 import { findRun, listRuns } from "../../store/run-folder.ts";
 import { readLedger } from "../../store/upload-ledger.ts";
 import { historyStoreOf } from "../../suite/history-store.ts";
@@ -58,6 +59,7 @@ async function upload(folder: string, project: Project, store: ObjectStore, { fo
   const state = readJournal(folder);
   const run = state.header.id;
   if (liveOwner(folder)) throw new InputError(`run ${run} is still going, and uploads for itself`);
+  if (isFetched(folder)) throw new InputError(`run ${run} ran on another disk: upload it from there`);
   const results = readStoredResults(folder);
   const save = (): void => {
     try {
