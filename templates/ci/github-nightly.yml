@@ -126,3 +126,8 @@ jobs:
           name: disagg-${{ matrix.list }}-${{ github.run_attempt }}
           path: disagg-reports
           if-no-files-found: warn
+
+      - name: Send what an S3 outage held back
+        if: always() && steps.folders.outcome == 'success'
+        continue-on-error: true
+        run: exec node_modules/.bin/disagg upload

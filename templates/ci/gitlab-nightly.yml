@@ -53,6 +53,8 @@ variables:
           if [[ -f $run/$name ]]; then cp "$run/$name" disagg-reports/; fi
         done
       done
+    # What an S3 outage held back.
+    - node_modules/.bin/disagg upload
   artifacts:
     when: always
     paths: [disagg-reports]

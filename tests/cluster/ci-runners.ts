@@ -49,7 +49,7 @@ export async function github({ event, list, image, test }, shell, temp) {
     if (step.run.includes("${{")) throw new Error(`"${step.name}" substitutes a value into its shell text`);
     if ((exitCode !== 0 && !step.if?.includes("always()")) || !evaluate(step.if ?? "true", scope)) continue;
     const status = await shell(step.run, { ...env, ...filled(step.env) });
-    exitCode ||= status;
+    if (!step["continue-on-error"]) exitCode ||= status;
     if (!step.id) continue;
     scope.steps[step.id] = { outcome: status === 0 ? "success" : "failure" };
     for (const [, name, value] of readFileSync(env.GITHUB_ENV, "utf8").matchAll(/^(\w+)=(.*)$/gm)) env[name] = value;

@@ -80,7 +80,8 @@ describe.concurrent.for([
       images: [expect.stringMatching(/^build-h100:20\d{6}$/)],
       labels: { commit: "abc123" },
     });
-    expect(readdirSync(runner.path("disagg-reports"))).toEqual(expect.arrayContaining(["junit.xml", "failed.txt"]));
+    expect(readdirSync(runner.path("disagg-reports"))).toEqual(expect.arrayContaining(["report.html", "junit.xml"]));
+    expect(runner.output).toContain("Nothing is waiting to be uploaded.");
     const recorded = history();
     expect(recorded.join()).toContain(night.run.id);
 
