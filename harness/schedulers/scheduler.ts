@@ -1,4 +1,5 @@
 import type { JobHandle, JobReport } from "../model/job-report.ts";
+import type { LogWatch } from "../model/log-watch.ts";
 import type { LaunchPlan } from "../model/plan.ts";
 
 /** Runs launch plans somewhere. */
@@ -46,8 +47,7 @@ export interface JobRequest extends JobHandle {
   avoidNodes: string[];
   startupTimeoutSeconds?: number;
   stallTimeoutSeconds: number;
-  /** Extended expressions over servers' logs. */
-  watch: { fatal: string[]; harmless: string[] };
+  watch: LogWatch;
 }
 
 export type Submission =

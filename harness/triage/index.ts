@@ -1,8 +1,10 @@
+import type { LogWatch } from "../model/log-watch.ts";
 import type { Cause } from "../model/verdict.ts";
 import { hintFor, messageFor } from "./classes.ts";
 import { logsAt } from "./logs.ts";
 import type { Rules } from "./rule.ts";
 import { CLUSTER_RULES } from "./rules/cluster.ts";
+import { AFTERMATH, CRASHES, GRAVE_CLASSES, RAISED, RECOVERY, REMARKED } from "./rules/dying.ts";
 import { ENGINE_RULES } from "./rules/engine.ts";
 import { GPU_RULES } from "./rules/gpu.ts";
 import { HARMLESS } from "./rules/harmless.ts";
@@ -39,9 +41,16 @@ export async function triage(paths: string[], rules: Rules): Promise<Cause> {
   return { class: rule.class, message: messageFor(rule.class), evidence, hint: rule.hint ?? hintFor(rule.class) };
 }
 
-/** For `grep -aE`: a job ends on a line of a server's log that matches a fatal pattern and no harmless one. */
-export function watchPatterns({ rules, harmless }: Rules): { fatal: string[]; harmless: string[] } {
-  return { fatal: rules.filter((rule) => rule.fatal).map((rule) => rule.pattern), harmless };
+/** The same rules, as the job's own log watch applies them. */
+export function watchPatterns({ rules, harmless }: Rules): LogWatch {
+  const fatal = rules.filter((rule) => rule.fatal).map((rule) => rule.pattern);
+  const grave = rules.filter((rule) => !rule.fatal && rule.weight !== "error" && GRAVE_CLASSES.includes(rule.class));
+  const lines = [...grave.map((rule) => rule.pattern), ...CRASHES];
+  return {
+    fatal,
+    harmless,
+    grave: { lines, raised: RAISED, remarked: REMARKED, aftermath: AFTERMATH, recovery: RECOVERY },
+  };
 }
 
 /** Nodes' clocks differ and many lines have no time, so logs cannot be merged in order. */

@@ -99,6 +99,12 @@ describeWith(["slurm"], "the Slurm scheduler", () => {
       context.expect(record).toMatchObject({ failure: { log: "dying.out" }, silentNodes: [] });
     });
 
+    test("a server has ended when one of its ranks exits with 0", async (context) => {
+      const server = service("server", '[ "$SLURM_PROCID" = 1 ] || sleep 250', { nodes: [0, 1] });
+      const { record } = await runToEnd(scheduler, jobOf(context, [server, step("client", "sleep 250")], { nodes: 2 }));
+      context.expect(record.failure).toMatchObject({ kind: "server_exit", log: "server.out" });
+    });
+
     test("a heterogeneous job is one job", async (context) => {
       const steps = [
         service("server", "sleep 250", { nodes: [1] }),

@@ -13,6 +13,7 @@ const NO_LINE = "$.";
 /** The one bash script that is the job. */
 export function renderScript(job: JobRequest, target: Target): string {
   const { plan } = job;
+  const { grave } = job.watch;
   const variables = {
     DISAGG_OUTPUT: job.dir,
     WALL_LIMIT: Math.ceil(target.wallLimit),
@@ -24,6 +25,11 @@ export function renderScript(job: JobRequest, target: Target): string {
     ...target.variables,
     FATAL_LINES: job.watch.fatal.join("\n") || NO_LINE,
     HARMLESS_LINES: job.watch.harmless.join("\n") || NO_LINE,
+    GRAVE_LINES: grave?.lines.join("\n") ?? NO_LINE,
+    RAISED_LINES: grave?.raised ?? NO_LINE,
+    REMARKED_LINES: grave?.remarked ?? NO_LINE,
+    AFTERMATH_LINES: grave?.aftermath.join("|") ?? NO_LINE,
+    RECOVERY_LINES: grave?.recovery.join("|") ?? NO_LINE,
   };
   const sections = [
     [
@@ -105,7 +111,7 @@ function phaseLines(phase: Phase, job: JobRequest, target: Target): string[] {
     lines.push(commandLines(["start_step", kind, step.name, word(step.log, bind), ...target.launcher(step, bind)]));
     if (step.nodes.length === 0 && target.runtime !== "local") lines.push("runs_here");
     if (!step.unwatched) lines.push("counts_as_progress");
-    if (!step.unwatched && step.kind === "service" && step.fatal) lines.push('watch_for "$FATAL_LINES"');
+    if (!step.unwatched && step.kind === "service" && step.fatal) lines.push("watch_server");
     if (step.fatalPatterns?.length) lines.push(`watch_for ${literal(step.fatalPatterns.join("\n"))}`);
     if (step.kind === "task" && !phase.parallel) lines.push("await_tasks");
   }
@@ -125,7 +131,9 @@ function probeLines(probe: Probe, bind: Bind, step?: Step): string[] {
     probe.intervalSeconds,
     "probe",
   ];
-  return [`probe() { ${probeCommands(probe, bind).join(" &&\n    ")}; }`, wait.join(" ")];
+  const lines = [`probe() { ${probeCommands(probe, bind).join(" &&\n    ")}; }`, wait.join(" ")];
+  const isRealRequest = probe.kind === "http" && probe.body !== undefined;
+  return isRealRequest ? ["note_doubts", ...lines, "drop_noted_doubts"] : lines;
 }
 
 function probeCommands(probe: Probe, bind: Bind): string[] {

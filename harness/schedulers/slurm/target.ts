@@ -96,6 +96,8 @@ function srunOptions(step: Step, plan: LaunchPlan): Record<string, Text | true> 
     ...(cpus && { "cpus-per-task": cpus }),
     // Otherwise the other ranks wait for a dead one until the time limit.
     ...(tasks > 1 && step.fatal && { "kill-on-bad-exit": "1" }),
+    // A server has also ended when one of its ranks exits with 0.
+    ...(tasks > 1 && step.fatal && step.kind === "service" && { wait: "2" }),
     ...(step.container && {
       "container-image": step.container.image,
       "container-mounts": joinText(

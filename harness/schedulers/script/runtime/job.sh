@@ -68,7 +68,7 @@ on_signal() { # NAME STATUS
 }
 
 finish() {
-  local status=$? grace=5
+  local status=$? grace=3
   trap '' TERM INT HUP
   trap - EXIT
   # Only reaching the end of main counts as success.
