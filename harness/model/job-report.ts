@@ -6,6 +6,8 @@ export interface JobHandle {
   /** Epoch milliseconds, from before the submission. */
   since: number;
   jobId?: string;
+  /** The Slurm cluster that has it, if it was not sent to the default one. */
+  cluster?: string;
   /** What is known at submission of what will run: the image, and its file's size and time. */
   identity?: Record<string, string>;
 }

@@ -22,6 +22,9 @@ export function allocate(
       "cannot be set: the harness names each job and its output, one for a test",
     );
   }
+  for (const name of ["cluster", "clusters"]) {
+    if (/,|^all$/.test(String(own[name]))) report.error(`sbatch_directives.${name}`, "must name one cluster");
+  }
   for (const name of ["account", "partition"] as const) {
     if (/\p{Cc}/u.test(job.slurm[name] ?? "")) report.error(`slurm.${name}`, "holds a control character");
   }

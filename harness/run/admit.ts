@@ -187,6 +187,8 @@ function runnable(
       const request = jobRequest(testCase, withRetryEnv(plan, jobs, resilience), handle, { settings, rules });
       const env = { ...Object.fromEntries(requiredEnv), ...request.env };
       const withheld = admission.audience.withheldFrom(testCase);
+      const { clusters, cluster: sentTo = clusters } = plan.allocation[0]?.directives ?? {};
+      if (typeof sentTo === "string") request.cluster = sentTo;
       // Servers that only wait for visitors are rightly silent.
       return { ...request, env, withheld, ...(plan.expects.length === 0 && { stallTimeoutSeconds: 0 }) };
     },

@@ -158,7 +158,8 @@ export class Coordinator {
     let request: JobRequest;
     try {
       request = { ...(await test.job(number, clock.now())), avoidNodes };
-      const job = { name: request.name, dir: request.dir, since: request.since, identity: request.identity };
+      const { name, dir, since, identity, cluster } = request;
+      const job = { name, dir, since, identity, cluster };
       journal.commit({ type: "intent", key: test.key, job, scheduler: test.scheduler, avoidNodes });
     } catch (error) {
       return unwritable("the job's record, so it was not submitted", error);

@@ -49,7 +49,7 @@ export class Submitter {
       if (answer.outcome === "refused") return withdraw({ class: "submission", message: answer.message });
       if (answer.outcome === "unknown") return say(key, `looking for the job, which may exist: ${answer.message}`);
       if (answer.outcome === "accepted") {
-        journal.note({ type: "submitted", name, jobId: answer.jobId });
+        journal.note({ type: "submitted", name, jobId: answer.jobId, cluster: answer.cluster });
         if (tries > 0) this.roomMayHaveFreed();
         this.#stuckSince = undefined;
         return say(key, `queued as job ${answer.jobId}${answer.message ? ` (${answer.message})` : ""}`);

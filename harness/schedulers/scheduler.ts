@@ -51,7 +51,7 @@ export interface JobRequest extends JobHandle {
 }
 
 export type Submission =
-  | { outcome: "accepted"; jobId: string; message?: string }
+  | { outcome: "accepted"; jobId: string; cluster?: string; message?: string }
   /** For good. */
   | { outcome: "refused"; message: string }
   /** Certainly not submitted, and worth trying later. */

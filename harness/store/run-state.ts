@@ -54,7 +54,7 @@ export type Entry =
   | { type: "test"; test: StoredTest }
   /** Durable before the submission, so that no job can exist unrecorded. */
   | { type: "intent"; key: string; job: JobHandle; scheduler: SchedulerName; avoidNodes: string[] }
-  | { type: "submitted"; name: string; jobId: string }
+  | { type: "submitted"; name: string; jobId: string; cluster?: string }
   /** It never became a job. */
   | { type: "withdrawn"; name: string; cause: Cause }
   | { type: "started"; name: string; report: JobReport }
@@ -112,7 +112,7 @@ export class RunState {
 function changeOf(entry: Extract<Entry, { name: string }>): Partial<JobState> {
   switch (entry.type) {
     case "submitted":
-      return { jobId: entry.jobId };
+      return { jobId: entry.jobId, ...(entry.cluster && { cluster: entry.cluster }) };
     case "withdrawn":
       return { withdrawn: entry.cause };
     case "started":

@@ -9,7 +9,7 @@ const FAILED = "sbatch: error: Batch job submission failed:";
 const POLICY = `${FAILED} Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)`;
 
 test.for([
-  [0, "5;east", "", { outcome: "accepted", jobId: "5" }],
+  [0, "5;east", "", { outcome: "accepted", jobId: "5", cluster: "east" }],
   [0, "Welcome to cluster 9\n12", "", { outcome: "accepted", jobId: "12" }],
   [0, "", "", { outcome: "unknown" }],
   [undefined, "", "sbatch gave no answer in 120s", { outcome: "unknown" }],
@@ -70,6 +70,22 @@ test("squeue decides while it knows a job, and 500 jobs cost the same two querie
   ]);
   expect(await scheduler.poll([])).toEqual(new Map());
   expect(asked).toEqual(["squeue", "sacct"]);
+});
+
+test("a job on another cluster is polled and cancelled there, where its id means something else", async () => {
+  const cancels = [];
+  const scheduler = new SlurmScheduler({}, "west", async (command, args) => {
+    if (command === "scancel") cancels.push(args);
+    const there = "CLUSTER: east\n5|PENDING||N/A|N/A|0|Priority|far|";
+    return { exitCode: 0, stdout: args.includes("--clusters=east") ? there : "5|RUNNING|a|1|2|0|None|near|", stderr: "" };
+  });
+  const jobs = [
+    { name: "near", jobId: "5" },
+    { name: "far", jobId: "5", cluster: "east" },
+  ];
+  expect([...(await scheduler.poll(jobs)).values()].map(({ state }) => state)).toEqual(["RUNNING", "PENDING"]);
+  await scheduler.cancel(jobs.slice(1));
+  expect(cancels).toEqual([["--clusters=east", "5"]]);
 });
 
 test.for([

@@ -13,6 +13,8 @@ import { readRows, reportOf, SACCT_COLUMNS, SQUEUE_COLUMNS } from "./rows.ts";
 import { readSubmission } from "./submission.ts";
 import { outputPattern, slurmTarget } from "./target.ts";
 
+const OUR_QUEUE = ["--noheader", "--all", "--states=all", "--me", "-O", SQUEUE_COLUMNS];
+
 export class SlurmScheduler implements Scheduler {
   readonly #env: NodeJS.ProcessEnv;
   readonly #run: RunCommand;
@@ -50,10 +52,14 @@ export class SlurmScheduler implements Scheduler {
   }
 
   async poll(jobs: JobHandle[]): Promise<Map<string, JobReport>> {
+    const polls = await Promise.all(byCluster(jobs).map(([where, own]) => this.#pollCluster(where, own)));
+    return new Map(polls.flatMap((reports) => [...reports]));
+  }
+
+  async #pollCluster(where: string[], jobs: JobHandle[]): Promise<Map<string, JobReport>> {
     const reports = new Map<string, JobReport>();
-    if (jobs.length === 0) return reports;
     // By user, not by id: that also finds a job whose submission timed out, and a purged id is no error.
-    const queue = await this.#query("squeue", ["--noheader", "--all", "--states=all", "--me", "-O", SQUEUE_COLUMNS]);
+    const queue = await this.#query("squeue", [...where, ...OUR_QUEUE]);
     if (queue.exitCode !== 0) throw new Error(queue.stderr.trim());
     const rows = readRows(queue.stdout);
     for (const job of jobs) {
@@ -63,24 +69,27 @@ export class SlurmScheduler implements Scheduler {
 
     // squeue decides while it knows a job, because sacct lags and may be off.
     const forgotten = jobs.filter((job) => !reports.has(job.name));
-    const accounted = forgotten.length > 0 ? readRows((await this.#askAccounting(forgotten)).stdout) : [];
+    const accounted = forgotten.length > 0 ? readRows((await this.#askAccounting(where, forgotten)).stdout) : [];
     for (const job of forgotten) {
       const stored = reportOf(job, accounted);
       const report = stored?.phase === "ended" ? stored : await ownReport(job.dir);
       if (report) reports.set(job.name, report);
     }
-    await this.#nameFailedNodes([...reports.values()].filter((report) => /^(NODE|BOOT)_FAIL$/.test(report.state)));
+    const failed = [...reports.values()].filter((report) => /^(NODE|BOOT)_FAIL$/.test(report.state));
+    await this.#nameFailedNodes(where, failed);
     return reports;
   }
 
   async cancel(jobs: JobHandle[]): Promise<void> {
-    const ids = jobs.flatMap((job) => job.jobId ?? []);
-    if (ids.length > 0) await this.#query("scancel", ids);
+    for (const [where, own] of byCluster(jobs)) {
+      const ids = own.flatMap((job) => job.jobId ?? []);
+      if (ids.length > 0) await this.#query("scancel", [...where, ...ids]);
+    }
   }
 
   cancelSync(jobs: JobHandle[]): void {
     for (const job of jobs) {
-      const args = [`--user=${userInfo().uid}`, `--name=${job.name}`];
+      const args = [...clusterOption(job.cluster), `--user=${userInfo().uid}`, `--name=${job.name}`];
       if (spawnSync("scancel", args, { env: this.#env, timeout: 15_000, stdio: "ignore" }).error) return;
     }
   }
@@ -97,15 +106,16 @@ export class SlurmScheduler implements Scheduler {
     return this.#run(command, args, { env: { ...this.#env, SLURM_TIME_FORMAT: "%s" } });
   }
 
-  #askAccounting(jobs: JobHandle[]): Promise<CommandResult> {
+  #askAccounting(where: string[], jobs: JobHandle[]): Promise<CommandResult> {
     const minutes = Math.ceil((Date.now() - Math.min(...jobs.map((job) => job.since))) / 60_000) + 60;
     const names = `--name=${jobs.map((job) => job.name).join(",")}`;
-    return this.#query("sacct", ["-X", "-P", "-n", `--starttime=now-${minutes}minutes`, names, "-o", SACCT_COLUMNS]);
+    const since = `--starttime=now-${minutes}minutes`;
+    return this.#query("sacct", [...where, "-X", "-P", "-n", since, names, "-o", SACCT_COLUMNS]);
   }
 
-  async #nameFailedNodes(reports: JobReport[]): Promise<void> {
+  async #nameFailedNodes(where: string[], reports: JobReport[]): Promise<void> {
     if (reports.length === 0) return;
-    const { stdout } = await this.#query("sinfo", ["--noheader", "--all", "--Node", "--format=%N %T"]);
+    const { stdout } = await this.#query("sinfo", [...where, "--noheader", "--all", "--Node", "--format=%N %T"]);
     const unwell = [...stdout.matchAll(/^(\S+) (?:down|drain|fail|\S+\*)/gm)].flatMap((match) => match[1] ?? []);
     for (const report of reports) report.failedNodes = [...new Set(unwell)];
   }
@@ -125,6 +135,16 @@ export class SlurmScheduler implements Scheduler {
       `Slurm did not give the cluster's name (${answer?.stderr.trim()}). Set cluster in srtslurm.yaml.`,
     );
   }
+}
+
+/** `--clusters` needs the accounting daemon, so it is given only for jobs that were submitted with it. */
+function clusterOption(cluster: string | undefined): string[] {
+  return cluster === undefined ? [] : [`--clusters=${cluster}`];
+}
+
+function byCluster(jobs: JobHandle[]): [options: string[], jobs: JobHandle[]][] {
+  const names = [...new Set(jobs.map((job) => job.cluster))];
+  return names.map((name) => [clusterOption(name), jobs.filter((job) => job.cluster === name)]);
 }
 
 /** A process that cannot be killed holds a job in COMPLETING for hours, long after its result is known. */
