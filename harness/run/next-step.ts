@@ -7,6 +7,7 @@ const MOST_VANISHED_SUBMISSIONS = 5;
 const UNFINISHED = [
   "interrupted",
   "prerequisite_unfinished",
+  "scheduler",
   "scheduler_outage",
   "storage",
   "harness",
@@ -28,7 +29,9 @@ export function harnessFault(error: unknown): Cause {
 }
 
 /** The verdict that a resumed run keeps. */
-export function keptVerdict({ verdict }: TestState): Verdict | undefined {
+export function keptVerdict({ verdict, config }: TestState): Verdict | undefined {
+  // A config that loaded was refused for what it lacked then, such as a secret or a mount, and may now have.
+  if (config && verdict?.cause?.class === "config") return undefined;
   return verdict && !isUnfinished(verdict.cause, verdict.attempts.length > 0) ? verdict : undefined;
 }
 

@@ -9,7 +9,7 @@ import type { Cluster } from "../schedulers/scheduler.ts";
 import { FileJournal } from "../store/journal.ts";
 import { type Ownership, takeOwnership } from "../store/owner.ts";
 import { createRunFolder, markLatest } from "../store/run-folder.ts";
-import type { RunHeader, TestState } from "../store/run-state.ts";
+import type { JobState, RunHeader, TestState } from "../store/run-state.ts";
 import { historyStoreOf } from "../suite/history-store.ts";
 import { schedulerOf } from "../suite/planned.ts";
 import type { Project } from "../suite/project.ts";
@@ -53,6 +53,8 @@ export class Run {
   readonly #admission: Admission;
   readonly #observer: RunObserver;
   readonly #verdicts = new Map<string, Promise<Verdict>>();
+  /** Tests that this harness could not take up. Their jobs from before are left for one that can. */
+  readonly #unfollowed = new Set<string>();
   readonly #clusters = new Map<SchedulerName, Promise<Cluster>>();
   readonly #inTurn = pLimit(1);
   readonly #warn = (message: string): void => this.#progress.once(`warning: ${message}`);
@@ -156,7 +158,10 @@ export class Run {
       );
     }
     for (const [index, each] of admitted.entries()) {
-      if ("status" in each) this.#coordinator.settle(keyOf(tests[index] as RunTest), each);
+      if (!("status" in each)) continue;
+      const key = keyOf(tests[index] as RunTest);
+      this.#unfollowed.add(key);
+      this.#coordinator.settle(key, each);
     }
     const running = this.#coordinator.start(admitted.filter((each): each is RunnableTest => !("status" in each)));
     return admitted.map((each) => ("status" in each ? Promise.resolve(each) : (running.shift() as Promise<Verdict>)));
@@ -187,7 +192,7 @@ export class Run {
   async #close(): Promise<RunResults> {
     this.#coordinator.stop();
     await Promise.allSettled(this.#verdicts.values());
-    const unattended = this.state.openJobs().filter((job) => this.#verdicts.has(job.key) && !job.cancel);
+    const unattended = this.#followedJobs().filter((job) => !job.cancel);
     await cancelJobs(unattended, this.#journal, this.#schedulers, this.#warn);
     process.off("exit", this.#cancelOnExit);
 
@@ -212,9 +217,13 @@ export class Run {
     }
   }
 
+  #followedJobs(): JobState[] {
+    return this.state.openJobs().filter(({ key }) => this.#verdicts.has(key) && !this.#unfollowed.has(key));
+  }
+
   /** The backstop for an exit that skips `close`, such as an uncaught error. */
   readonly #cancelOnExit = (): void => {
-    const jobs = this.state.openJobs().filter((job) => this.#verdicts.has(job.key));
+    const jobs = this.#followedJobs();
     for (const { name } of jobs) this.#journal.note({ type: "cancel", name, reason: "interrupted" });
     for (const [scheduler, own] of bySchedulers(jobs, this.#schedulers)) scheduler.cancelSync(own);
   };

@@ -11,6 +11,8 @@ const STALE_MS = 120_000;
 export interface Owner {
   host: string;
   pid: number;
+  /** Tells the process from a later one with its number. Linux only. */
+  birth?: string;
 }
 
 export interface Ownership {
@@ -25,7 +27,7 @@ export function takeOwnership(folder: string): Ownership {
     throw new InputError(`run ${basename(folder)} is still going, as process ${owner.pid} on ${owner.host}`);
   }
   // Written in place: on a full disk, a file that already has its block can still be taken over.
-  const record = JSON.stringify({ host: hostname(), pid: process.pid }).padEnd(300);
+  const record = JSON.stringify({ host: hostname(), pid: process.pid, birth: birthOf(process.pid) }).padEnd(300);
   writeFileSync(path, record, { flag: existsSync(path) ? "r+" : "wx" });
   const touch = (time: Date): void => {
     try {
@@ -48,7 +50,12 @@ export function liveOwner(folder: string): Owner | undefined {
   try {
     const path = join(folder, OWNER_FILE);
     const owner: Owner = JSON.parse(readFileSync(path, "utf8"));
-    const isFresh = Date.now() - statSync(path).mtimeMs < STALE_MS;
+    const { mtimeMs } = statSync(path);
+    // A harness that is suspended has no heartbeat, and will still go on.
+    if (owner.host === hostname() && owner.birth && mtimeMs > 0) {
+      return isAlive(owner.pid) && (birthOf(owner.pid) ?? owner.birth) === owner.birth ? owner : undefined;
+    }
+    const isFresh = Date.now() - mtimeMs < STALE_MS;
     return isFresh && (owner.host !== hostname() || isAlive(owner.pid)) ? owner : undefined;
   } catch {
     return undefined;
@@ -58,6 +65,17 @@ export function liveOwner(folder: string): Owner | undefined {
 /** Its harness went away without accounting for every job. */
 export function isAbandoned(folder: string): boolean {
   return existsSync(join(folder, OWNER_FILE)) && !liveOwner(folder);
+}
+
+function birthOf(pid: number): string | undefined {
+  try {
+    const startTicks = readFileSync(`/proc/${pid}/stat`, "utf8")
+      .replace(/^.*\) /s, "")
+      .split(" ")[19];
+    return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()}/${startTicks}`;
+  } catch {
+    return undefined;
+  }
 }
 
 function isAlive(pid: number): boolean {

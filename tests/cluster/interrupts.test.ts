@@ -84,6 +84,24 @@ describeWith(["slurm"], "a run that is cut short", () => {
       await project.expectMorning({ a: "regressed/threshold", b: "passed", c: "passed", d: "passed" }, 4);
     });
 
+    test("a resume from a shell without sbatch or a secret loses nothing", async (context) => {
+      const { expect } = context;
+      const project = night(context, { a: heldConfig("a"), b: customConfig({ test: { requires_env: ["HF_TOKEN"] } }) });
+      const killed = project.vitest(["--batch-size", "1"], { HF_TOKEN: "hf_planted" });
+      await project.began("a");
+      killed.kill("SIGKILL");
+      await killed;
+
+      const [job] = await project.liveJobs();
+      expect((await project.vitest(["--resume"], { PATH: project.path("empty") })).all).toContain(`be live: ${job}`);
+      expect(project.journal("cancel")).toEqual([]);
+      project.letGo();
+      await project.vitest(["--resume"], { HF_TOKEN: "" });
+      await project.expectMorning({ a: "passed", b: "invalid/config" }, 1);
+      await project.vitest(["--resume"], { HF_TOKEN: "hf_planted" });
+      await project.expectMorning({ a: "passed", b: "passed" }, 2);
+    });
+
     test("a new run warns of a killed run's jobs; cleanup cancels those, and leaves a live run's alone", async (context) => {
       const { expect } = context;
       const project = night(context, { a: heldConfig("a") });

@@ -77,7 +77,11 @@ test("a job on another cluster is polled and cancelled there, where its id means
   const scheduler = new SlurmScheduler({}, "west", async (command, args) => {
     if (command === "scancel") cancels.push(args);
     const there = "CLUSTER: east\n5|PENDING||N/A|N/A|0|Priority|far|";
-    return { exitCode: 0, stdout: args.includes("--clusters=east") ? there : "5|RUNNING|a|1|2|0|None|near|", stderr: "" };
+    return {
+      exitCode: 0,
+      stdout: args.includes("--clusters=east") ? there : "5|RUNNING|a|1|2|0|None|near|",
+      stderr: "",
+    };
   });
   const jobs = [
     { name: "near", jobId: "5" },

@@ -12,7 +12,8 @@ export function readSubmission({ exitCode, stdout, stderr, notFound }: CommandRe
   const message = stderr.trim();
   // A site's wrapper may print a banner first.
   const [, jobId, cluster] = stdout.match(/^(\d+)(?:;(\S+))?$/m) ?? [];
-  if (exitCode === 0 && jobId) return { outcome: "accepted", jobId, ...(cluster && { cluster }), ...(message && { message }) };
+  if (exitCode === 0 && jobId)
+    return { outcome: "accepted", jobId, ...(cluster && { cluster }), ...(message && { message }) };
   if (exitCode === 0) return { outcome: "unknown", message: `sbatch printed no job id. ${message}`.trim() };
   if (notFound) return { outcome: "refused", message };
   if (exitCode === undefined || UNCERTAIN.test(message)) return { outcome: "unknown", message };
