@@ -21,7 +21,7 @@ export function schedulerContract(scheduler, { output = undefined, script = "job
     };
     const files = [{ name: "sub/made.txt", content: text`${AWKWARD.join("")}${{ ref: "jobId" }}` }];
     const job = jobOf(context, [step("record", [NODE, "-e", RECORD, ...AWKWARD], { env })], {
-      env: { GIVEN: "planted-secret", UNWANTED: "1" },
+      env: { GIVEN: "planted-secret", UNWANTED: "1", STAGE: "it's ours", NODES: "72" },
       plan: { env: { V0: "beneath", WIDE: "1" }, files },
     });
     const { report, read } = await runToEnd(scheduler, job);
@@ -34,6 +34,8 @@ export function schedulerContract(scheduler, { output = undefined, script = "job
       JOINED: AWKWARD.join("") + (output ?? job.dir),
       TOKEN: "planted-secret",
       WIDE: "1",
+      STAGE: "it's ours",
+      NODES: "72",
       DISAGG_OUTPUT: output ?? job.dir,
     });
     context.expect(seen.env).not.toHaveProperty("UNWANTED");

@@ -10,6 +10,11 @@ import { type Bind, code, commandLines, literal, variableName, word } from "./wo
 /** An extended expression that no line matches. */
 const NO_LINE = "$.";
 
+/** The script's own variables have names that a user may have exported too, and the steps must get the user's values. */
+const KEEP_INHERITED = `INHERITED_EXPORTS=$(for name in COMPONENTS NETWORK_INTERFACE NODES NODE_NAMES PROGRESS STAGE STATE STEP; do
+  [ -z "\${!name+set}" ] || printf 'export %s=%q; ' "$name" "\${!name}"
+done)`;
+
 /** The one bash script that is the job. */
 export function renderScript(job: JobRequest, target: Target): string {
   const { plan } = job;
@@ -47,6 +52,7 @@ export function renderScript(job: JobRequest, target: Target): string {
       }),
       ...plan.phases.flatMap((phase) => phaseLines(phase, job, target)),
     ]),
+    KEEP_INHERITED,
     Object.entries(variables)
       .map(([name, value]) => `${name}=${literal(String(value))}`)
       .join("\n"),

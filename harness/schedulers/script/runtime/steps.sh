@@ -19,7 +19,7 @@ start_step() { # service|task|optional_service|optional_task NAME LOG LAUNCHER..
 }
 
 # The current step's function, as a program for another bash.
-step_program() { declare -f "step_$STEP" && echo "step_$STEP"; }
+step_program() { declare -f "step_$STEP" && printf '%s\n' "${INHERITED_EXPORTS}step_$STEP"; }
 
 reap_steps() { # KIND-PATTERN
   local index status name
