@@ -5,7 +5,8 @@ import { Panel, Table, useFirst } from "./parts.tsx";
 const MARKS: Record<CheckView["state"], string> = { missed: "✕", met: "✓", shown: "–" };
 
 export function Checks({ checks, baseline }: Pick<TestView, "checks" | "baseline">): JSX.Element {
-  const [shown, more] = useFirst(checks, 9);
+  const missed = checks.filter(({ state }) => state === "missed").length;
+  const [shown, more] = useFirst(checks, Math.min(12, Math.max(6, missed)));
   const isRehearsal = checks.some(({ state }) => state === "shown");
   const aside = isRehearsal ? "shown, not judged" : baseline && `Baseline: ${baseline}`;
   return (

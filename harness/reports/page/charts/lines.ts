@@ -3,8 +3,6 @@ import { rounded } from "../../format.ts";
 import type { Line, LineChart } from "../../view/types.ts";
 import { colour } from "../theme.ts";
 
-const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
-
 export function linesConfig({ x, y, lines }: LineChart): ChartConfiguration<"line", Line["points"]> {
   const measured = [...new Set(lines.flatMap(({ points }) => points.map((point) => point.x)))].sort((a, b) => a - b);
   const title = (text: string) => ({ display: true, text });
@@ -23,7 +21,7 @@ export function linesConfig({ x, y, lines }: LineChart): ChartConfiguration<"lin
               afterBuildTicks: (scale) => {
                 scale.ticks = measured.map((value) => ({ value }));
               },
-              ticks: { maxRotation: 0, callback: (value) => (+value < 1e4 ? value : compact.format(+value)) },
+              ticks: { maxRotation: 0, callback: (value) => rounded(+value) },
             }
           : { type: "linear", title: title(x.title), grace: "8%", ticks: { maxTicksLimit: 7, maxRotation: 0 } },
         y: { title: title(y.title), beginAtZero: true, grace: "5%", ticks: { maxTicksLimit: 6 } },
