@@ -12,7 +12,8 @@ const PRECEDENCE: ParsedFile["kind"][] = ["json", "csv", "text"];
 /** Reads what a job left for one expectation. `others` are files that belong to something else. */
 export async function collect(dir: string, expectation: Expectation, others: Set<string>): Promise<Found> {
   const { files: globs, search, patterns } = expectation;
-  const names = await glob(globs, { cwd: dir, followSymbolicLinks: true, expandDirectories: Boolean(search) });
+  // A link that a command leaves could lead a search through the whole disk, or to last night's results.
+  const names = await glob(globs, { cwd: dir, followSymbolicLinks: !search, expandDirectories: Boolean(search) });
   const faults: string[] = [];
   const parsed: ParsedFile[] = [];
   for (const name of names.sort().filter((each) => !(search && others.has(resolve(dir, each))))) {

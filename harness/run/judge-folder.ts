@@ -60,7 +60,7 @@ async function withSought(planned: Found[], dir: string, plan: LaunchPlan): Prom
 
 async function parseAll(dir: string): Promise<ParsedFile[]> {
   const files: ParsedFile[] = [];
-  for (const name of (await glob("**/*.{json,csv,log,out,txt}", { cwd: dir })).sort()) {
+  for (const name of (await glob("**/*.{json,csv,log,out,txt}", { cwd: dir, followSymbolicLinks: false })).sort()) {
     try {
       files.push(await parseResultFile(join(dir, name)));
     } catch (error) {

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { collect } from "../../harness/run/collect.ts";
 import { lastWords } from "../../harness/triage/last-words.ts";
@@ -47,6 +48,12 @@ test("a result that is cut short is a fault, even beside a whole one", async () 
   expect((await found({ "a.json": json(200), "b.json": json(200).slice(0, -20) })).faults).toEqual([
     expect.stringContaining("b.json"),
   ]);
+});
+
+test("a search follows no link out of the job's folder", async () => {
+  const { path } = createProject({ "yesterday/a.json": json(200), "job/notes.txt": "" });
+  symlinkSync(path("yesterday"), path("job/link"));
+  expect((await collect(path("job"), { files: ["**"], search: true, point: {} }, new Set())).results).toEqual([]);
 });
 
 test("a named file must exist, be a result, and be of the planned point", async () => {
