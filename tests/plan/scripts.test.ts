@@ -155,17 +155,23 @@ describe("installing Dynamo", () => {
     );
   });
 
+  it("aims another pip at the server's Python if that has none", async () => {
+    const { dir, run, read } = sandbox({ python3: "exit 1", pip: 'echo "$*" >"$HOME/pip.log"' });
+    await run("install-dynamo", ["release", "1.4.2"]);
+    expect(read("pip.log")).toContain(`--python ${dir}/bin/python3 install`);
+  });
+
   it("takes staged wheels with no index", async () => {
     const { run, read } = sandbox(PIP, { "wheels/a.whl": "" });
     await run("install-dynamo", ["wheel", "1.5.0.dev1", "wheels"]);
     expect(read("pip.log")).toMatch(/^install --no-index --find-links wheels .*ai-dynamo==1.5.0.dev1\n$/);
   });
 
-  it("builds a patched commit of a local clone once, and keeps its wheels", async () => {
+  it("builds a patched commit of a local clone once, keeps its wheels, and builds no other in its place", async () => {
     const maturin = '[ "$1" = --version ] || { cat Cargo.toml >>"$HOME/built"; touch "$4/runtime.whl"; }';
     const manifest = '[dependencies]\ntokio = "1"\ntokio-util = "2"\n';
     const { dir, run, read } = sandbox(
-      { ...PIP, maturin, cargo: "", protoc: "" },
+      { ...PIP, maturin, cargo: "", protoc: "", ldconfig: "echo libclang.so", "apt-get": "exit 1" },
       { "src/lib/bindings/python/Cargo.toml": manifest },
     );
     const git = (...args) =>
@@ -186,6 +192,10 @@ describe("installing Dynamo", () => {
       expect((await run("install-dynamo", args, { SLURM_STEP_ID: step })).exitCode).toBe(0);
     expect(read("built")).toBe('[dependencies]\ntokio = { path = "a&b|c" }\ntokio-util = "2"\n');
     expect(read("pip.log").match(/--no-index/g)).toHaveLength(2);
+
+    const unknown = await run("install-dynamo", ["source", join(dir, "src"), "0123abc", ""], { SLURM_STEP_ID: "3" });
+    expect(unknown.exitCode).not.toBe(0);
+    expect(unknown.stdout).not.toContain("building");
   });
 });
 

@@ -9,8 +9,13 @@ export PIP_BREAK_SYSTEM_PACKAGES=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 [ -z "${DYNAMO_INDEX_URL:-}" ] || export PIP_INDEX_URL=$DYNAMO_INDEX_URL
 [ -z "${DYNAMO_EXTRA_INDEX_URL:-}" ] || export PIP_EXTRA_INDEX_URL=$DYNAMO_EXTRA_INDEX_URL
 
+# An environment made by uv has no pip, and the one on PATH would install into another Python than the server's.
 run_pip() {
-  if python3 -m pip --version >/dev/null 2>&1; then python3 -m pip "$@"; else pip "$@"; fi
+  if python3 -m pip --version >/dev/null 2>&1 || python3 -m ensurepip >/dev/null 2>&1; then
+    python3 -m pip "$@"
+  else
+    pip --python "$(command -v python3)" "$@"
+  fi
 }
 
 install_release() { run_pip install --quiet "ai-dynamo-runtime==$1" "ai-dynamo==$1"; }
@@ -44,7 +49,10 @@ build_wheels() { # DESTINATION REPOSITORY REVISION [CARGO-PATCH]...
   tree=$(mktemp -d)
   git -c safe.directory='*' clone --quiet "$2" "$tree"
   cd "$tree"
-  git checkout --quiet "$3" 2>/dev/null || { git fetch --quiet origin "$3" && git checkout --quiet FETCH_HEAD; }
+  if ! git checkout --quiet "$3" 2>/dev/null; then
+    git fetch --quiet origin "$3"
+    git checkout --quiet FETCH_HEAD
+  fi
   echo "building Dynamo at $(git rev-parse HEAD)"
   for patch in "${@:4}"; do replace_dependency "$patch"; done
   (cd lib/bindings/python && RUSTFLAGS="${RUSTFLAGS:-} -C target-cpu=native --cfg tokio_unstable" maturin build --release --out "$1")
@@ -55,13 +63,15 @@ build_wheels() { # DESTINATION REPOSITORY REVISION [CARGO-PATCH]...
 
 install_build_tools() {
   PATH=$PATH:$HOME/.cargo/bin
-  if ! command -v cargo >/dev/null || ! command -v protoc >/dev/null || ! command -v git >/dev/null; then
+  if ! command -v cargo >/dev/null || ! command -v protoc >/dev/null || ! command -v git >/dev/null || ! has_libclang; then
     apt-get update -qq
-    apt-get install -y -qq git curl libclang-dev protobuf-compiler
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq git curl libclang-dev protobuf-compiler
   fi
   command -v cargo >/dev/null || curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y -q --profile minimal
   maturin --version >/dev/null 2>&1 || run_pip install --quiet --force-reinstall maturin
 }
+
+has_libclang() { [[ -n ${LIBCLANG_PATH:-} || $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libclang* ]]; }
 
 replace_dependency() { # 'CRATE = ...'
   local manifest
