@@ -208,7 +208,8 @@ function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Flags, 
   });
   const install = ensurePython({
     name: "aiperf",
-    packages: [bench.aiperf_package ?? "aiperf"],
+    // Kimi's tokenizers import tiktoken, which older releases do not bring.
+    packages: [bench.aiperf_package ?? "aiperf", "tiktoken"],
     presentIf: bench.aiperf_package === undefined ? hasProgram("aiperf") : undefined,
     isolated: true,
   });

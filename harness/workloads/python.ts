@@ -3,6 +3,23 @@ import { shellQuote } from "../support/shell.ts";
 /** Under the output folder, which unlike a container's /tmp outlives a step. Removed after the last one. */
 export const TOOLS_FOLDER = ".tools";
 
+/** Ubuntu's Python cannot put pip into an environment without python3-venv, which images often lack. */
+const CREATE = [
+  'pip=("$venv/bin/python3" -m pip)',
+  'if ! python3 -m venv "$venv" >/dev/null 2>&1; then',
+  '  python3 -m venv --clear --without-pip "$venv"',
+  '  pip=(pip3 --python "$venv/bin/python3")',
+  "fi",
+];
+/** NVIDIA's images hold pip to the versions of their own packages. */
+const DROP_IMAGE_PINS = '[ "$(printenv PIP_CONSTRAINT)" != /etc/pip/constraint.txt ] || unset PIP_CONSTRAINT';
+/** Not --system-site-packages, which skips the image's packages where they are in an environment themselves. */
+const SEE_IMAGE_PACKAGES = `python3 -c '${[
+  "import glob, site, sys",
+  'lines = "".join(f"import site; site.addsitedir({each!r})\\n" for each in site.getsitepackages())',
+  'open(glob.glob(glob.escape(sys.argv[1]) + "/lib/*/site-packages")[0] + "/image.pth", "w").write(lines)',
+].join("; ")}' "$venv"`;
+
 export interface PythonTool {
   /** Its virtual environment's name. */
   name: string;
@@ -19,8 +36,8 @@ export function ensurePython({ name, packages, presentIf, isolated }: PythonTool
   const install = [
     `venv="$DISAGG_OUTPUT/${TOOLS_FOLDER}/${name}"`,
     'if [ ! -e "$venv/installed" ]; then',
-    `  python3 -m venv ${isolated ? "" : "--system-site-packages "}"$venv"`,
-    `  "$venv/bin/python3" -m pip install --disable-pip-version-check ${packages.map(shellQuote).join(" ")}`,
+    ...[...CREATE, isolated ? DROP_IMAGE_PINS : SEE_IMAGE_PACKAGES].map((line) => `  ${line}`),
+    `  "\${pip[@]}" install --disable-pip-version-check ${packages.map(shellQuote).join(" ")}`,
     '  touch "$venv/installed"',
     "fi",
     'export PATH="$venv/bin:$PATH"',

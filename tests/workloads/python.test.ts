@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, it } from "vitest";
@@ -9,18 +9,18 @@ import { tempFolder } from "../agents/processes.ts";
 const PYTHON = `#!/bin/sh
 echo "$*" >>"$DISAGG_OUTPUT/calls"
 case $2 in
-venv) mkdir -p "$3/bin" && cp "$0" "$3/bin/" ;;
-pip) [ "$5" != broken ] && cp "$0" "\${0%/*}/tool" ;;
+venv) for last; do :; done; [ -z "$NO_ENSUREPIP" -o "$4" = --without-pip ] && mkdir -p "$last/bin" && cp "$0" "$last/bin/" ;;
+pip) [ "$5" != broken -a -z "$PIP_CONSTRAINT" ] && cp "$0" "\${0%/*}/tool" ;;
+*/python3) cp "$0" "\${2%/*}/tool" ;;
 esac
 `;
 
-function job() {
+function job(variables = {}) {
   const output = join(tempFolder(), "with space");
   mkdirSync(output);
-  writeFileSync(join(output, "python3"), PYTHON);
-  chmodSync(join(output, "python3"), 0o755);
+  for (const name of ["python3", "pip3"]) writeFileSync(join(output, name), PYTHON, { mode: 0o755 });
   writeFileSync(join(output, "calls"), "");
-  const env = { DISAGG_OUTPUT: output, PATH: `${output}:${process.env.PATH}` };
+  const env = { DISAGG_OUTPUT: output, PATH: `${output}:${process.env.PATH}`, ...variables };
   return {
     step: (tool) =>
       execa("bash", ["-ec", `${ensurePython({ name: "t", isolated: true, ...tool })}\ncommand -v tool`], {
@@ -51,3 +51,10 @@ it("never takes a failed install for a finished one", async () => {
   await step({ packages: ["broken"] });
   expect(installs()).toHaveLength(2);
 });
+
+it.each([{ NO_ENSUREPIP: "1" }, { PIP_CONSTRAINT: "/etc/pip/constraint.txt" }])(
+  "installs in an image with %o",
+  async (image) => {
+    expect((await job(image).step({ packages: ["tool"] })).stdout).toMatch(/\.tools\/t\/bin\/tool$/);
+  },
+);
