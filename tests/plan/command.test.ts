@@ -9,7 +9,7 @@ const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 function plan(...args) {
   const cwd = folderWith({
-    "good.yaml": config({ engine: "trtllm", environment: { HF_TOKEN: "hf_not_a_real_one" } }),
+    "good.yaml": config({ engine: "trtllm", environment: { HF_TOKEN: "hf_not_a_real_one", ENROOT_ALLOW_DEV: "yes" } }),
     "bad.yaml": config({ roles: { agg: { nodes: 1, workers: 9 } } }),
     "srtslurm.yaml": "default_partition: batch\n",
   });
@@ -43,5 +43,6 @@ it("prints a script that bash can read", async () => {
   const { stdout } = await plan("good.yaml", "--script");
   expect(stdout).toMatch(/^#!.*\n(#SBATCH .*\n)*#SBATCH --partition=batch\n/);
   expect(stdout).not.toContain("hf_not_a_real_one");
+  expect(stdout).toContain("main() {\n  export ENROOT_ALLOW_DEV=yes\n");
   expect((await execa("bash", ["-n"], { input: stdout, reject: false })).exitCode).toBe(0);
 });

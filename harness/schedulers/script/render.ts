@@ -46,6 +46,7 @@ export function renderScript(job: JobRequest, target: Target): string {
     ].join("\n"),
     ...stepsOf(plan).map((step) => stepFunction(step, job, target)),
     bashFunction("main", [
+      ...(target.runtime === "slurm" ? launcherExports(job, target) : []),
       ...plan.files.map((file) => {
         const reader = stepsOf(plan).find((step) => JSON.stringify([step.argv, step.env]).includes(file.name));
         return `write_file ${literal(file.name)} ${word(file.content, binder(job, target, reader))}`;
@@ -60,6 +61,15 @@ export function renderScript(job: JobRequest, target: Target): string {
     "run_job\n",
   ];
   return sections.join("\n\n");
+}
+
+/** Slurm, Pyxis and Enroot read these before a step's own shell has started. */
+function launcherExports(job: JobRequest, target: Target): string[] {
+  return Object.entries(job.plan.env).flatMap(([name, value]) =>
+    value !== null && /^(ENROOT|NVIDIA|MELLANOX|PMIX|SLURM|SRUN)_/.test(name)
+      ? `export ${variableName(name)}=${word(value, binder(job, target))}`
+      : [],
+  );
 }
 
 /** References as `step` sees them, or as the script does. */
