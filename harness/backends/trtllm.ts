@@ -36,7 +36,10 @@ function launch(engine: TrtllmEngine, worker: Worker, context: ServingContext): 
     report,
   );
   const port = job.frontend.type === "trtllm-serve" ? takeApiPort(worker, context) : undefined;
-  const bindsMemory = worker.role !== "agg" && (engine.numaMemoryBind ?? /^gb[23]00$/.test(job.gpuType ?? ""));
+  const bindsMemory =
+    worker.role === "agg"
+      ? engine.bindsAggregated && engine.numaMemoryBind
+      : (engine.numaMemoryBind ?? /^(gb[23]00|vrnvl72)$/.test(job.gpuType ?? ""));
   const prelude = partialNodePrelude(worker);
   const uneven = prelude.length > 0;
   const leader = worker.slots[0].node;

@@ -30,6 +30,8 @@ export interface JobBase {
   networkInterface?: string;
   /** The site's srtctl checkout: its `configs` folder, setup scripts and sa-bench. */
   srtctlRoot?: string;
+  /** That checkout is older than its `runtime_scripts` folder. */
+  srtctlIsOld?: boolean;
   /** The image of every step that names no other. Steps run in no container without it. */
   image?: string;
   /** The site's, then the config's. The planner adds the model and srtctl's folders. */

@@ -65,6 +65,8 @@ export interface TrtllmEngine {
   sequentialNodeStart: number;
   /** If absent: for prefill and decode on GB200 and GB300. */
   numaMemoryBind?: boolean;
+  /** `numaMemoryBind: true` holds for aggregated workers too. */
+  bindsAggregated?: boolean;
   /** Absent: use the image's. */
   install?: TrtllmSource;
 }

@@ -13,6 +13,7 @@ export interface WorkloadOptions extends FabricOptions {
   random_range_ratio: number;
   num_prompts_mult: number;
   num_warmup_mult: number;
+  warmup_req_rate: number | "inf";
   dataset_name: "random" | "custom";
   /** sa-bench's prompts, or a local copy of the data that the tool would download. */
   dataset_path: string;
@@ -98,6 +99,7 @@ export const WORKLOAD_KEYS = {
       "use_chat_template",
       "slow_down_sleep_time",
       "slow_down_wait_time",
+      "warmup_req_rate",
     ],
     defaults: {
       req_rate: "inf",

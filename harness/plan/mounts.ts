@@ -10,8 +10,9 @@ import { fill } from "./placeholders.ts";
 const SRTCTL_FOLDERS = {
   "/configs": "configs",
   "/srtctl-benchmarks": "src/srtctl/benchmarks/scripts",
-  "/srtctl-runtime": "src/srtctl/runtime_scripts",
 };
+/** Pyxis fails on a mount that is absent, as this is from older checkouts. */
+const RECENT_SRTCTL_FOLDERS = { ...SRTCTL_FOLDERS, "/srtctl-runtime": "src/srtctl/runtime_scripts" };
 
 export function jobMounts(job: Job, name: string, head: number, report: Report): Mount[] {
   const { model, srtctlRoot } = job;
@@ -35,10 +36,11 @@ export function jobMounts(job: Job, name: string, head: number, report: Report):
     if (unknown) report.error("container_mounts", `${unknown} is unknown: use ${Object.keys(values).join(", ")}`);
     return [{ source: fill(source, values), target: fill(target, values) }];
   });
+  const folders = job.srtctlIsOld ? SRTCTL_FOLDERS : RECENT_SRTCTL_FOLDERS;
   const mounts = [
     ...(model?.source === "folder" ? [{ source: model.path, target: "/model" }] : []),
     ...(stageParent ? [samePath(stageParent === "/" ? (model.stageDir ?? "") : stageParent)] : []),
-    ...Object.entries(srtctlRoot ? SRTCTL_FOLDERS : {}).map(([target, folder]) => ({
+    ...Object.entries(srtctlRoot ? folders : {}).map(([target, folder]) => ({
       source: `${srtctlRoot}/${folder}`,
       target,
     })),

@@ -115,6 +115,12 @@ export function samplerPhase(draft: Draft, targets: SampleTarget[], ready: Probe
       `expected a plain folder under the job's own, got ${JSON.stringify(folder)}`,
     );
   }
+  if (intervalSeconds < SHORTEST_INTERVAL_SECONDS) {
+    draft.report.warn(
+      "telemetry",
+      `samples are taken once a second, not every ${Number(intervalSeconds.toPrecision(3))} s`,
+    );
+  }
   const timing = [Math.max(intervalSeconds, SHORTEST_INTERVAL_SECONDS), requestTimeoutSeconds].map(String);
   const words = targets.flatMap(({ name, url, gpus }) => [name, url, gpus?.join(",") ?? ""]);
   const sampler: Step = {

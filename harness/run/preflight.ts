@@ -46,10 +46,16 @@ export function preflight(
 /** The image as it is at this moment. A file can be replaced under its name, so its size and time are kept. */
 export function imageIdentity({ job }: Case): Record<string, string> {
   if (job.image === undefined) return {};
-  const stats = /^\.?\//.test(job.image) ? statOf(job.image) : undefined;
-  if (!stats) return { "image.name": job.image };
-  return {
+  const { image, modelRepo, enforce } = job.identity;
+  const named = {
     "image.name": job.image,
+    ...(image && enforce && { "image.declared": image }),
+    ...(modelRepo && { "model.declared": modelRepo }),
+  };
+  const stats = /^\.?\//.test(job.image) ? statOf(job.image) : undefined;
+  if (!stats) return named;
+  return {
+    ...named,
     "image.path": realpathSync(job.image),
     "image.size": String(stats.size),
     "image.modified": stats.mtime.toISOString(),

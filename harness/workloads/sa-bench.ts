@@ -41,7 +41,8 @@ export function planSaBench(bench: SaBench, draft: Draft, mostRequests = Infinit
 
   for (const [concurrency, tag] of tagged(bench.concurrencies)) {
     const warmUps = concurrency * bench.num_warmup_mult;
-    if (warmUps > 0) start({ suffix: `warmup_c${tag}`, concurrency, requests: warmUps, rate: WARM_UP_RATE }, []);
+    const rate = bench.warmup_req_rate ?? WARM_UP_RATE;
+    if (warmUps > 0) start({ suffix: `warmup_c${tag}`, concurrency, requests: warmUps, rate }, []);
 
     const requests = Math.min(concurrency * bench.num_prompts_mult, mostRequests);
     const result = { folder, file: resultFileName(tag, draft) };

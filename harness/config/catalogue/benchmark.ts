@@ -47,6 +47,7 @@ const OPTIONS = {
   random_range_ratio: ratio("Lengths are uniform between this share of `isl` or `osl` and all of it."),
   num_prompts_mult: count("Measured requests, as a multiple of the concurrency."),
   num_warmup_mult: integer("Warm-up requests, as a multiple of the concurrency."),
+  warmup_req_rate: either([positive(""), choice(["inf"], "")], "Warm-up requests a second: 250 if absent."),
   dataset_name: choice(["random", "custom"], "`custom` takes prompts from `dataset_path`."),
   dataset_path: line("The prompts, or a local copy of the data that the tool would download."),
   tokenizer: line("A tokenizer in place of the model's own."),

@@ -36,11 +36,15 @@ export const ENGINE_KEYS = {
     served_model_name: line("TensorRT-LLM: the name that clients ask for. The model's folder name if absent."),
     publish_metrics: flag("TensorRT-LLM: pass `--publish-metrics` under Dynamo. On by default in schema 2."),
     publish_events_and_metrics: flag("TensorRT-LLM: publish KV events too. Follows `observability.enabled` if absent."),
-    sequential_node_start: integer("TensorRT-LLM: how many of a node's workers start at a time; 0 is all.", {
-      default: 0,
-    }),
+    sequential_node_start: either(
+      [integer(""), flag("")],
+      "TensorRT-LLM: how many of a node's workers start at a time; 0 is all, and `true` is 1.",
+      {
+        default: 0,
+      },
+    ),
     numa_memory_bind: flag(
-      "TensorRT-LLM: run under `numactl -m 0,1`. If absent: prefill and decode on GB200 and GB300.",
+      "TensorRT-LLM: run under `numactl -m 0,1`. If absent: prefill and decode on GB200, GB300 and `vrnvl72`.",
       {
         unsupportedValues: ["local"],
       },

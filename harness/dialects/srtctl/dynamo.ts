@@ -14,11 +14,25 @@ export function readDynamo(reading: Reading, frontend: FrontendType): Dynamo {
     const message = `${what} will be installed over the one in --image. To test the image's, add --set dynamo.install=false`;
     reading.findings.warn("dynamo.install", message);
   }
+  if (installs) warnOfNightly(reading, source);
   return {
     install: installs ? source : undefined,
     requestPlane: dynamo.request_plane ?? "tcp",
     eventPlane: dynamo.event_plane,
   };
+}
+
+const PIP_SOURCES = /^(PIP_(EXTRA_)?INDEX_URL|PIP_FIND_LINKS|DYNAMO_(EXTRA_)?INDEX_URL)$/;
+
+/** srtctl always adds NVIDIA's index, and the default one drops nightlies after some months. */
+function warnOfNightly({ recipe, variables, findings }: Reading, source: DynamoSource): void {
+  const version = source.kind === "release" ? source.version : source.kind === "wheel" ? source.wheel : "";
+  if (!/^[\d.]+\.dev\d+$/.test(version)) return;
+  if (Object.keys({ ...variables, ...recipe.environment }).some((name) => PIP_SOURCES.test(name))) return;
+  findings.warn(
+    `dynamo.source.${source.kind === "wheel" ? "wheel" : "pypi"}`,
+    `${version} is a nightly, which pip's default index may not have: export PIP_EXTRA_INDEX_URL with NVIDIA's index`,
+  );
 }
 
 function readSource(reading: Reading): DynamoSource {

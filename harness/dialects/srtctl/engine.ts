@@ -22,8 +22,9 @@ export function readEngine({ engine, isSchema2 }: Reading): Engine {
         publishMetrics: engine.publish_metrics ?? isSchema2,
         statisticsDefaults: isSchema2,
         packAcrossNodes: isSchema2,
-        sequentialNodeStart: engine.sequential_node_start ?? 0,
+        sequentialNodeStart: Number(engine.sequential_node_start ?? 0),
         numaMemoryBind: engine.numa_memory_bind,
+        bindsAggregated: isSchema2,
       };
     case "vllm": {
       const { connector = "nixl" } = engine;

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { Recipe } from "../../config/catalogue/recipe.ts";
 import { readTimeLimit } from "../../config/time-limit.ts";
@@ -29,6 +30,7 @@ export function readJob(reading: Reading, tree: Mapping): Job {
     slurm: readSlurm(reading, tree),
     networkInterface: site.network_interface || undefined,
     srtctlRoot: site.srtctl_root,
+    ...(site.srtctl_root && isOldCheckout(site.srtctl_root) && { srtctlIsOld: true }),
     image,
     mounts: readMounts(reading),
     env: reading.env("environment", recipe.environment),
@@ -54,6 +56,11 @@ export function readJob(reading: Reading, tree: Mapping): Job {
   }
   reading.images.check(findings);
   return { ...job, identity: { ...job.identity, enforce: !reading.images.replaced } };
+}
+
+/** A checkout that only the compute nodes see is taken to be recent. */
+function isOldCheckout(root: string): boolean {
+  return existsSync(root) && !existsSync(`${root}/src/srtctl/runtime_scripts`);
 }
 
 function usualSize(benchmark: Recipe["benchmark"]): { nodes: number; gpusPerNode: number } {

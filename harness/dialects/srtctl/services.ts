@@ -63,6 +63,8 @@ export function checkServices(reading: Reading): void {
     if (!typed) continue;
     const unread = Object.keys(service).filter((each) => !typed.keys.includes(each) && !NOT_BUILT.includes(each));
     reading.ignore(key, service, unread, `${type} is started in its usual way`);
+    if (placement?.per === "worker")
+      findings.warn(`${key}.placement.per`, `has no effect: ${type} runs once on a node`);
   }
 }
 

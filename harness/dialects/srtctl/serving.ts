@@ -9,12 +9,14 @@ import type {
 } from "../../model/serving.ts";
 import { readDynamo } from "./dynamo.ts";
 import { readEngine, readRoles } from "./engine.ts";
+import { warnOfIdleKeys } from "./idle-keys.ts";
 import { hasDedicatedInfra, readDiscovery, readMooncake } from "./infrastructure.ts";
 import { asPosixPattern } from "./pattern.ts";
 import type { Reading } from "./reading.ts";
 
 export function readServing(reading: Reading): Omit<Serving, "model"> {
   const frontend = readFrontend(reading);
+  warnOfIdleKeys(reading, frontend.type);
   return {
     engine: readEngine(reading),
     roles: readRoles(reading),

@@ -31,6 +31,8 @@ export function readTelemetry(reading: Reading): Telemetry {
     observability.scrape_interval_seconds,
     ...KINDS.map((kind) => seconds(serviceOfType(reading, `${kind}-exporter`)?.options?.collect_interval_ms)),
   ].filter((interval) => interval !== undefined);
+  if (!power?.required)
+    reading.ignore("telemetry", power, ["startup_timeout_seconds"], "only `required` exporters are waited for");
   return {
     exporters: KINDS.flatMap((kind) => readExporter(reading, kind, power, tachometer) ?? []),
     sampleServers: Boolean(tachometer || (observability.scrape_metrics ?? (observability.enabled || power))),
