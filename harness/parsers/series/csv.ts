@@ -24,8 +24,8 @@ interface Column {
 
 /** Each column of numbers is a series, or several if a column such as `id` or `metric` groups the rows. */
 export function seriesOfCsv(text: string): Series[] {
-  const { rows, delimiter } = rowsOf(text);
-  const columns = columnsOf(rows);
+  const { rows, blanks, delimiter } = rowsOf(text);
+  const columns = columnsOf(rows, blanks);
   const keys = columns.filter(({ name, cells }) => KEY.test(name) && repeats(cells));
   const others = columns.filter((column) => !keys.includes(column));
   const numeric = others.filter((column) => !LABEL.test(column.name) && isNumeric(column));
@@ -51,7 +51,7 @@ export function seriesOfCsv(text: string): Series[] {
 }
 
 /** The table between any titles and any footnotes or totals. */
-function columnsOf(rows: Row[]): Column[] {
+function columnsOf(rows: Row[], blanks: Row[]): Column[] {
   const filled = ({ cells }: Row): number => cells.filter(Boolean).length;
   const hasNumber = ({ cells }: Row): boolean => cells.some(isNumber);
   const sizes = rows.filter(hasNumber).map(filled);
@@ -76,10 +76,21 @@ function columnsOf(rows: Row[]): Column[] {
   const long = body.find(({ cells }) => cells.slice(width).some(Boolean));
   if (long) throw new InputError(`line ${long.line} has more than ${width} cells: quote numbers that hold a comma`);
   if (body.length === 0) throw new InputError("the file has no values");
+  const isOneColumn = body.every(({ cells }) => !cells.slice(1).some(Boolean));
+  const table = isOneColumn ? withGaps(body, blanks, header) : body;
   return Array.from({ length: width }, (_, at) => ({
     name: header?.cells[at]?.replace(/\s+/g, " ") || String(at + 1),
-    cells: body.map(({ cells, line }) => ({ text: cells[at] ?? "", line })),
+    cells: table.map(({ cells, line }) => ({ text: cells[at] ?? "", line })),
   })).filter(({ cells }) => cells.some(({ text }) => text !== ""));
+}
+
+/** In a lone column, an emptied cell is a blank line. It keeps its index, unless the whole file is double-spaced. */
+function withGaps(body: Row[], blanks: Row[], header: Row | undefined): Row[] {
+  const [first, last] = [header ?? body[0], body.at(-1)] as [Row, Row];
+  const lines = new Set(blanks.map(({ line }) => line));
+  if (body.slice(1).every(({ line }) => lines.has(line - 1))) return body;
+  const gaps = blanks.filter(({ line }) => line > first.line && line < last.line);
+  return [...body, ...gaps].sort((a, b) => a.line - b.line);
 }
 
 function isUnits({ cells }: Row): boolean {

@@ -7,8 +7,8 @@ export interface Row {
   line: number;
 }
 
-/** The rows that hold anything, and the delimiter that most lines show. */
-export function rowsOf(text: string): { rows: Row[]; delimiter: string } {
+/** The rows that hold anything, the lines that could be one empty cell, and the delimiter that most lines show. */
+export function rowsOf(text: string): { rows: Row[]; blanks: Row[]; delimiter: string } {
   const lines = text.split("\n").map((line) => (/^\s*(?:#(?![\w/]+[!?]|N\/A|[,;\t])|"?sep=)/i.test(line) ? "" : line));
   const delimiter = delimiterOf(lines.filter((line) => line.trim() !== ""));
   const rows: Row[] = [];
@@ -28,7 +28,10 @@ export function rowsOf(text: string): { rows: Row[]; delimiter: string } {
   } catch (error) {
     throw new InputError(`this is not valid CSV: ${messageOf(error)}`);
   }
-  return { rows, delimiter };
+  const blanks = text
+    .split("\n")
+    .flatMap((line, at) => (/^\s*(?:""|-{1,2})?[\s,;]*$/.test(line) ? { cells: [], line: at + 1 } : []));
+  return { rows, blanks, delimiter };
 }
 
 function delimiterOf(lines: string[]): string {
