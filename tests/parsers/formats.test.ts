@@ -17,6 +17,11 @@ import {
 const FIGURES = { completed: 80, output_tokens: 8000, "ttft_ms.p50": 31.5, "e2e_ms.p99.9": 900 };
 
 describe("serving clients", () => {
+  test("a latency with no unit is in seconds", async () => {
+    const run = { completed: 4, output_throughput: 9, median_ttft: 1.5, p99_tpot_ms: 20, p99_tpot: 7 };
+    expect((await resultsOf(run))[0].metrics).toMatchObject({ "ttft_ms.p50": 1500, "tpot_ms.p99": 20 });
+  });
+
   test("JSON", async () => {
     expect(await parse(SERVING)).toEqual({
       format: "sa-bench-json",
@@ -144,6 +149,11 @@ describe("accuracy", () => {
     ["SGLang's few-shot script", "Accuracy: 0.900\nInvalid: 0.000\n", [[undefined, undefined, 0.9]]],
     ["SGLang's JSON", { score: 0.4, "score:std": 0.49 }, [["gpqa", undefined, 0.4]]],
     ["NeMo Skills' JSON", { hle: { "pass@1": { num_entries: 8, judge_correct: 25 } } }, [["hle", "pass@1", 0.25]]],
+    [
+      "NeMo Skills' mean",
+      { hle: { greedy: { num_entries: 8, correct: { avg: 25, std: 2 } } } },
+      [["hle", "greedy", 0.25]],
+    ],
     ["NeMo Skills' table", NEMO_TABLE, [["aime25", "pass@1[avg-of-4]", 0.5]]],
     ["our evaluator", { format: "disagg-eval", task: "gsm8k", accuracy: 0, samples: 5 }, [["gsm8k", undefined, 0]]],
   ])("%s", async (_, content, expected) => {

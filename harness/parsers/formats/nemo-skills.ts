@@ -67,7 +67,7 @@ function foundIn(entries: Entry[], format: string): Found {
   const results = entries.flatMap(({ task, mode, values }): Result[] => {
     const key = SCORES.find((name) => name in values);
     if (!key) return [];
-    const percent = numberOf(values[key]);
+    const percent = numberOf(dig(values, key, "avg") ?? values[key]);
     if (percent === undefined) throw new IncompleteResultError(`${task} at ${mode} lacks a number for ${key}`);
     const metrics = measured({
       accuracy: percent / 100,

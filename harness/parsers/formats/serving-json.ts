@@ -34,10 +34,13 @@ export const servingJson: JsonFormat = {
       output_tokens: run.total_output_tokens,
     });
     for (const [key, value] of Object.entries(run)) {
-      const [, word = "", latency = ""] = /^([^_]+)_(ttft|tpot|itl|e2el|e2e_latency)_ms$/.exec(key) ?? [];
+      const [, word = "", latency = "", unit] = /^([^_]+)_(ttft|tpot|itl|e2el|e2e_latency)(_ms)?$/.exec(key) ?? [];
       const statistic = statisticOf(word);
       const name = latency.startsWith("e2e") ? "e2e" : latency;
-      if (statistic) Object.assign(metrics, measured({ [`${name}_ms.${statistic}`]: value }));
+      const number = numberOf(value);
+      // InferenceX writes seconds, and no unit.
+      if (!statistic || number === undefined || (!unit && `${key}_ms` in run)) continue;
+      metrics[`${name}_ms.${statistic}`] = unit ? number : number * 1000;
     }
     // A run against an embedding endpoint has no output at all.
     const generates = "total_output_tokens" in run || "output_throughput" in run;
