@@ -207,6 +207,21 @@ test.for([
   expect(checkThreshold(threshold, [result])[0].limit).toBeCloseTo(limit, 5);
 });
 
+test("a threshold is on the scale of its score, and one that passes every score is refused", () => {
+  const config = (expected_value, threshold_type, threshold) =>
+    trtllmConfig(GSM8K, {
+      metadata: { accuracy: { datasets: [{ name: "gsm8k", expected_value, threshold_type, threshold }] } },
+    });
+  const result = { point: { task: "gsm8k", filter: "flexible-extract" }, metrics: { accuracy: 0.5 } };
+  const limit = (...dataset) => checkThreshold(caseOf(config(...dataset)).thresholds[0], [result])[0].limit;
+  expect([limit(90, "absolute", 2), limit(0.9, "absolute", 0.02), limit(90, "relative", 0.1)]).toEqual([
+    0.88, 0.88, 0.81,
+  ]);
+  for (const type of ["absolute", "relative"]) {
+    expect(JSON.stringify(errorsOf(config(0.9, type, 2)))).toContain("would pass a score of 0");
+  }
+});
+
 test("a wrapper adds limits to an unchanged file", () => {
   const wrapper = "extends: old.yaml\nthresholds: [{metric: ttft_ms.p50, max: 5}]\ntest: {tags: [nightly]}\n";
   const { thresholds, source } = caseOf(wrapper, { files: { "old.yaml": trtllmConfig(GSM8K) } });

@@ -76,6 +76,13 @@ export function readExpectedScores({ config, findings }: Reading, tasks: string[
 
     const [usualSigma, usualAlpha] = DATASETS[name.toLowerCase()] ?? [50, 0.05];
     const { alpha = usualAlpha, beta = 0.2, sigma = usualSigma } = dataset;
+    // It is on the scale of the score that it belongs to.
+    const absolute = (threshold ?? 0) / (dataset.expected_value > 1 ? 100 : 1);
+    const allowed = type === "relative" ? (threshold ?? 0) : absolute / asFraction(dataset.expected_value);
+    if (type !== "hypothesis_test" && allowed >= 1) {
+      const scale = type === "relative" ? "a fraction, such as 0.02" : "less than expected_value";
+      findings.error(`${key}.threshold`, `would pass a score of 0: expected ${scale}`);
+    }
     const { file = "", line = 1, column = 1 } = findings.locate(key);
     return [
       {
@@ -84,7 +91,7 @@ export function readExpectedScores({ config, findings }: Reading, tasks: string[
         reference: asFraction(dataset.expected_value),
         ...(type === "hypothesis_test"
           ? { hypothesis: { alpha, beta, sigma: asFraction(sigma) } }
-          : { tolerance: type === "relative" ? { fraction: threshold ?? 0 } : { absolute: threshold ?? 0 } }),
+          : { tolerance: type === "relative" ? { fraction: threshold ?? 0 } : { absolute } }),
         location: { file, line, column },
       },
     ];
