@@ -139,3 +139,10 @@ it("fills in variables in extra_env_vars, and runs no command", () => {
     expect.stringMatching(/^f.toml:13 extra_env_vars.WHO only plain variables/),
   ]);
 });
+
+it("refuses the MoE benchmark under its earlier name, DeepEP", () => {
+  const old =
+    'name = "ll"\ntest_template_name = "DeepEP"\n[cmd_args]\ndocker_image_url = "a:1"\nmode = "low_latency"\n';
+  const [test] = load("test/old.toml", { "test/old.toml": old });
+  expect(test.errors.map(brief)).toEqual([expect.stringMatching(/^old.toml:5 cmd_args.mode .*MoEBenchmark/)]);
+});

@@ -43,6 +43,12 @@ function benchmarkOf(test: CloudaiTest, template: Template, findings: Findings):
     profiler: test.nsys && test.nsys.enable !== false ? nsysCommand(test.nsys) : undefined,
   };
   if (template === "DeepEP") {
+    // Running the default subtest in its place would measure something else under the file's name.
+    if (test.cmd_args?.mode !== undefined && test.cmd_args.subtest_name === undefined) {
+      const message = "belongs to the workload that CloudAI now calls MoEBenchmark, which is not supported";
+      findings.error("cmd_args.mode", `${message}. For one of DeepEP's own tests, give subtest_name`);
+      return benchmark;
+    }
     for (const [key] of others) {
       findings.warn(`cmd_args.${key}`, `has no effect: DeepEP has no such field.${didYouMean(key, declared)}`);
     }
