@@ -38,7 +38,17 @@ export function storeTest(test: RunTest, folder: string, project: Project): Stor
   const names = [...testCase.requiresEnv, ...mentioned.filter((name) => env[name] && paths.includes(env[name]))];
   const kept = names.flatMap((name) => (env[name] && !isSecretName(name) ? [[name, env[name]]] : []));
   const simulated = project.settings.simulate || isSimulated(testCase);
-  return { ...stored, simulated, needs: test.needs ?? [], config, unedited, files, env: Object.fromEntries(kept) };
+  const { headlineMetrics } = testCase;
+  return {
+    ...stored,
+    simulated,
+    headlineMetrics,
+    needs: test.needs ?? [],
+    config,
+    unedited,
+    files,
+    env: Object.fromEntries(kept),
+  };
 }
 
 export function aliasesOf({ site }: Project): RunHeader["aliases"] {

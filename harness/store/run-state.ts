@@ -44,6 +44,8 @@ export interface StoredTest {
   skip?: { reason: string; location: Location };
   /** The IDs of the tests that it waits for. */
   needs?: string[];
+  /** Absent where they are the usual ones. */
+  headlineMetrics?: string[];
 }
 
 /** Why the harness itself cancels a job. */

@@ -58,6 +58,18 @@ describe.concurrent("commands", () => {
     expect(existsSync(project.path("reports/latest")) || existsSync(project.path("reports/history"))).toBe(false);
   });
 
+  it("compare follows the headline metrics that a config names", async (context) => {
+    const project = scriptedProject(context, scriptedConfig({ test: { headline_metrics: ["ttft_ms.p50"] } }));
+    await project.night([1000, 1000, 1000]);
+    for (const args of [
+      ["latest", "latest"],
+      ["a", "--b", "environment.MODE=slow", "--repeat", "1", "--batch-size", "1"],
+    ]) {
+      const [{ figures }] = (await project.json(["compare", ...args])).comparisons;
+      expect(figures.map(({ metric }) => metric)).toEqual(["ttft_ms.p50"]);
+    }
+  });
+
   it("bisect steps round a broken value", async (context) => {
     const builds = "# oldest first\nv1-1000\nv2-break\nv3-1001\nv4-800\nv5-801\n";
     const project = scriptedProject(context, buildConfig(), { "builds.txt": builds });

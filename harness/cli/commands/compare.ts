@@ -86,7 +86,7 @@ function ofStored(first: string, second: string, { run, metric }: Options): Comp
     throw new UsageError(`${isRun(first) ? second : first} is not a run: give two runs, or two tests`);
   if (!isRun(first)) {
     const { state } = openRun(run);
-    return [compareJobs(storedSide(state, first), storedSide(state, second), { metrics: metric })];
+    return [compareStored([state, first], [state, second], metric)];
   }
   const [a, b] = [openRun(first).state, openRun(second).state];
   const measuredIn = (state: RunState): Set<string> =>
@@ -94,9 +94,13 @@ function ofStored(first: string, second: string, { run, metric }: Options): Comp
   const [inA, inB] = [measuredIn(a), measuredIn(b)];
   const lonely = [...inA, ...inB].filter((id) => inA.has(id) !== inB.has(id));
   if (lonely.length > 0) warn(`measured in only one of the runs: ${lonely.join(", ")}`);
-  return [...inA]
-    .filter((id) => inB.has(id))
-    .map((id) => compareJobs(storedSide(a, id), storedSide(b, id), { metrics: metric }));
+  return [...inA].filter((id) => inB.has(id)).map((id) => compareStored([a, id], [b, id], metric));
+}
+
+function compareStored(a: [RunState, string], b: [RunState, string], metrics: string[] | undefined): Comparison {
+  const sides = [storedSide(...a), storedSide(...b)] as const;
+  const chosen = [b, a].flatMap(([state, id]) => testsNamed(state, id)).find((test) => test.headlineMetrics);
+  return compareJobs(...sides, { metrics: metrics ?? chosen?.headlineMetrics });
 }
 
 function storedSide(state: RunState, id: string): Side {
@@ -139,7 +143,8 @@ async function ofNewJobs(first: string, second: string | undefined, options: Opt
     return sideOf({ id: test.id, run: run.id, edits: hideSecretPairs(edits) }, own);
   }) as [Side, Side];
   const isPaired = sideA.jobs.length === turns.length && sideB.jobs.length === turns.length;
-  return [compareJobs(sideA, sideB, { metrics: options.metric, isPaired })];
+  const metrics = options.metric ?? b.test.case?.headlineMetrics ?? a.test.case?.headlineMetrics;
+  return [compareJobs(sideA, sideB, { metrics, isPaired })];
 }
 
 function armOf(
