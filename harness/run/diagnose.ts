@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { JobReport } from "../model/job-report.ts";
+import type { LaunchPlan } from "../model/plan.ts";
 import type { Cause } from "../model/verdict.ts";
 import type { JobState } from "../store/run-state.ts";
 import { hintFor } from "../triage/index.ts";
@@ -33,8 +34,12 @@ const HINTS: Record<string, string> = {
 };
 
 /** Why a job did not complete, from the scheduler's state, the script's own record and the logs. */
-export function diagnose(job: JobState, ended: JobReport, reading: Reading): Cause {
-  const cause = ourOwnDoing(job, ended, reading) ?? fromState(ended, reading) ?? fromLogs(ended, reading);
+export function diagnose(job: JobState, ended: JobReport, reading: Reading, plan: LaunchPlan): Cause {
+  const cause =
+    ourOwnDoing(job, ended, reading) ??
+    earlyWarning(ended, reading, plan) ??
+    fromState(ended, reading) ??
+    fromLogs(ended, reading);
   const hint = cause.hint ?? HINTS[cause.class] ?? hintFor(cause.class);
   return hint ? { ...cause, hint } : cause;
 }
@@ -69,6 +74,14 @@ function ourOwnDoing({ cancel }: JobState, { state, exit }: JobReport, { record 
     case "overdue":
       return { class: "time_limit", message: `the job was still ${detail} an hour past its time limit` };
   }
+}
+
+/** A config may ask Slurm to signal its script before the time limit. A cancel would have left the state CANCELLED. */
+function earlyWarning({ state }: JobReport, { record, logCause }: Reading, plan: LaunchPlan): Cause | undefined {
+  const signal = String(plan.allocation[0]?.directives.signal);
+  if (state !== "FAILED" || record.failure?.kind !== "signal" || !/^R?BR?:/.test(signal)) return undefined;
+  if (logCause && OUTSIDE_FORCES.includes(logCause.class)) return undefined;
+  return { class: "time_limit", message: `the job neared its time limit, and --signal=${signal} stopped it` };
 }
 
 function fromState({ state, detail }: JobReport, { record, logCause }: Reading): Cause | undefined {

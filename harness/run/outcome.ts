@@ -33,7 +33,10 @@ export function outcomeOf(job: JobState, ended: JobReport, reading: Reading, con
     return { status: "measured", attempt, results, checks, notes };
   }
 
-  const cause = hidden(hasCompleted ? incomplete(checks, reading) : diagnose(job, ended, reading), secrets);
+  const cause = hidden(
+    hasCompleted ? incomplete(checks, reading) : diagnose(job, ended, reading, context.plan),
+    secrets,
+  );
   const status = statusOf(cause, testCase);
   const suspects = status === "infra" ? suspectNodes(cause, attempt.nodes, ended, reading) : [];
   const excerpt = excerptFor(cause, reading.excerpt, secrets);

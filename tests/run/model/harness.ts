@@ -9,7 +9,7 @@ const THRESHOLD = { metric: "output_throughput", min: 100, location: { file: "x.
 const EXPECTATION = { label: "load", step: "load", files: [], point: {} };
 const CONTEXT = {
   testCase: { maxErrorRate: 0, resilience: { ...DEFAULT_RESILIENCE, backoffInitialSeconds: 3 } },
-  plan: { allocation: [{ nodes: 1, gpusPerNode: 4 }] },
+  plan: { allocation: [{ nodes: 1, gpusPerNode: 4, directives: {} }] },
   cluster: { remote: true },
   secrets: [],
 };
