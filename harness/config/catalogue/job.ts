@@ -57,7 +57,7 @@ export const JOB_KEYS = {
     "Mounts, from host to container. May use `{job_id}`, `{run_name}`, `{log_dir}`, `{model_path}`, `{head_node_ip}`.",
   ),
   setup_script: line(
-    "Runs before each server: a name in srtctl's `configs` or `configs/patches`, or an absolute path.",
+    "Runs before each server but the simulator: a name in srtctl's `configs` or `configs/patches`, or an absolute path.",
   ),
   host_setup: hostSetup,
   post_eval: anything("srtctl's evaluation after the benchmark.", { noEffect: "use `accuracy`" }),
