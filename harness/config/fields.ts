@@ -28,6 +28,8 @@ export interface Field {
   unsupported?: string;
   /** Values that other tools know, refused by name. */
   unsupportedValues?: readonly string[];
+  /** For a key of tau.yaml: which configs may have it, where that is not all of them. */
+  status?: "reserved" | "workflow-only" | "direct-only" | "harness-only";
   /** For a key of schema 1: how schema 2 says it. */
   schema2?: string;
 }

@@ -1,5 +1,6 @@
 import { FORM_KEYS, RECIPE } from "./catalogue/recipe.ts";
 import { SITE } from "./catalogue/site.ts";
+import { TAU } from "./catalogue/tau.ts";
 import type { Field } from "./fields.ts";
 
 type Schema = Record<string, unknown>;
@@ -15,7 +16,10 @@ const STANDS_FOR = {
 /** The JSON Schema of a config file, for editors. */
 export function configSchema(): Schema {
   const { "override_*": override, "zip_override_*": zip, base, ...forms } = FORM_KEYS as Record<string, Field>;
-  const variant = forEditors({ ...(RECIPE as Field), properties: { ...(RECIPE as Field).properties, ...forms } });
+  const [recipe = {}, tau = {}] = [RECIPE, TAU].map((root) => (root as Field).properties);
+  const either = (key: string): Field => ({ ...recipe[key], anyOf: [recipe[key] ?? {}, tau[key] ?? {}] });
+  const shared = { engine: either("engine"), resilience: either("resilience") };
+  const variant = forEditors({ ...(RECIPE as Field), properties: { ...tau, ...recipe, ...shared, ...forms } });
   const asVariant = (field: Field | undefined) => ({
     description: field?.description,
     anyOf: [{ $ref: "#/definitions/variant" }, { type: "null" }],
@@ -50,6 +54,7 @@ function forEditors(field: Field): Schema {
     unsupported,
     unsupportedValues,
     schema2,
+    status,
     description,
     default: fallback,
     ...rules
@@ -57,6 +62,7 @@ function forEditors(field: Field): Schema {
   const { properties, items, anyOf, additionalProperties: values } = rules;
   const notes = {
     ...(description && { description }),
+    ...(status && { "x-status": status }),
     ...(fallback !== undefined && { default: fallback }),
     ...((noEffect ?? unsupported) && {
       deprecationMessage: noEffect ? `Has no effect: ${noEffect}` : `Not supported: ${unsupported}`,

@@ -24,6 +24,9 @@ export function referencePage(): string {
     ...sections.flatMap((name) => [`## ${name}`, table(config.filter((entry) => sectionOf(entry) === name))]),
     "## The site file",
     table(entries.filter(({ file }) => file === "site")),
+    "## tau.yaml",
+    "[Moving from tau](from-tau.md) explains the statuses. `thresholds`, `test` and `kubernetes` are as above.",
+    table(entries.filter(({ file }) => file === "tau")),
   ];
   return `${blocks.join("\n\n")}\n`;
 }
@@ -33,7 +36,9 @@ function table(entries: KeyEntry[]): string {
     `\`${entry.key}\``,
     entry.type,
     entry.default === undefined ? "" : `\`${describeDefault(entry.default)}\``,
-    describeEntry(entry),
+    [entry.status && entry.status !== "supported" && `(${entry.status})`, describeEntry(entry)]
+      .filter(Boolean)
+      .join(" "),
   ]);
   const lines = [["Key", "Value", "Default", "Meaning"], ["---", "---", "---", "---"], ...rows];
   return lines.map((cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`).join("\n");

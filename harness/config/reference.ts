@@ -1,12 +1,16 @@
 import { FORM_KEYS, RECIPE } from "./catalogue/recipe.ts";
 import { SITE } from "./catalogue/site.ts";
-import { describeField, type Field, keysOf } from "./fields.ts";
+import { SHARED_KEYS, TAU } from "./catalogue/tau.ts";
+import { describeField, type Field, fieldAt, keysOf } from "./fields.ts";
+import { parsePath } from "./tree.ts";
 
 /** What `disagg explain` and the reference page say of a key. */
 export interface KeyEntry {
   key: string;
-  /** `site` is srtslurm.yaml. */
-  file: "config" | "site";
+  /** `site` is srtslurm.yaml, and `tau` is tau.yaml. */
+  file: "config" | "site" | "tau";
+  /** For a key of tau.yaml. */
+  status?: string;
   type: string;
   default?: unknown;
   description: string;
@@ -18,7 +22,8 @@ export interface KeyEntry {
 
 export function keyEntries(): KeyEntry[] {
   const config = { properties: { ...FORM_KEYS, ...RECIPE.properties } };
-  return [...entriesOf(config as Field, "config"), ...entriesOf(SITE as Field, "site")];
+  const tau = entriesOf(TAU as Field, "tau").filter(({ key }) => !(key.replace(/[.[].*/, "") in SHARED_KEYS));
+  return [...entriesOf(config as Field, "config"), ...entriesOf(SITE as Field, "site"), ...tau];
 }
 
 function entriesOf(root: Field, file: KeyEntry["file"]): KeyEntry[] {
@@ -27,6 +32,7 @@ function entriesOf(root: Field, file: KeyEntry["file"]): KeyEntry[] {
     return {
       key,
       file,
+      ...(file === "tau" && { status: statusOf(root, key) }),
       type: describeField(field),
       default: field.default,
       description,
@@ -35,6 +41,14 @@ function entriesOf(root: Field, file: KeyEntry["file"]): KeyEntry[] {
       unsupported,
     };
   });
+}
+
+/** A section's status holds for its keys. */
+function statusOf(root: Field, key: string): string {
+  const path = parsePath(key.replaceAll("[]", "[0]")) ?? [];
+  const fields = path.map((_, index) => fieldAt(root, path.slice(0, index + 1)));
+  const own = fields.map((field) => field?.status ?? (field?.unsupported ? "refused" : field?.noEffect && "ignored"));
+  return own.findLast(Boolean) ?? "supported";
 }
 
 /** The description, with what else a user must know of the key. */

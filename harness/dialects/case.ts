@@ -61,6 +61,7 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
     thresholds: [...(translation.thresholds ?? []), ...thresholds],
     ...(translation.headlineMetrics && { headlineMetrics: translation.headlineMetrics }),
     ...(translation.perfLabels && { perfLabels: translation.perfLabels }),
+    ...(translation.labels && { labels: translation.labels }),
     ...settings,
     resilience: readResilience(own.resilience ?? {}),
     needs: asList(own.test?.needs),
@@ -68,7 +69,7 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
       seriesKey ??= seriesKeyOf(job, model, variables);
       return seriesKey;
     },
-    pods: mergePodSettings(podSettingsOf(options.site), podSettingsOf(own)),
+    pods: mergePodSettings(translation.pods ?? podSettingsOf(options.site), podSettingsOf(own)),
     job,
     secrets,
     reporting: () => translation.reporting ?? {},

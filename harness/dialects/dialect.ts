@@ -44,6 +44,9 @@ export interface Translation {
   thresholds?: Case["thresholds"];
   /** In place of the usual ones, unless `test.headline_metrics` says otherwise. */
   headlineMetrics?: string[];
+  labels?: Case["labels"];
+  /** In place of the site's settings. The config's `kubernetes` goes over them. */
+  pods?: Case["pods"];
   perfLabels?: Case["perfLabels"];
   /** What to store in place of the config as written, where that depends on more than its text. */
   stored?: Mapping;

@@ -13,12 +13,13 @@ import type { LoadOptions } from "./options.ts";
 import { srtctl } from "./srtctl/index.ts";
 import { expandOverrides, mergeRecipes, withEngineAsMap } from "./srtctl/overrides.ts";
 import { expandSweeps } from "./srtctl/sweep.ts";
+import { tau } from "./tau/index.ts";
 import { trtllm } from "./trtllm/index.ts";
 
 export type { LoadOptions } from "./options.ts";
 
 /** The first that recognises a config reads it. srtctl is last: other formats share some of its keys. */
-const DIALECTS: Dialect[] = [cloudai, trtllm, srtctl];
+const DIALECTS: Dialect[] = [cloudai, trtllm, tau, srtctl];
 
 /** A file's variants, valid or not. `file` may end in `:selector`. One that cannot be expanded gives one case. */
 export function loadCases(file: string, baseId: string, options: LoadOptions): LoadedCase[] {

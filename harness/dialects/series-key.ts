@@ -34,6 +34,7 @@ export function seriesKeyOf(
     model,
     resources: { gpu_type: job.gpuType, gpus_per_node: job.gpusPerNode },
     ...(job.kind === "serving" ? describeServers(job) : { nodes: job.nodes }),
+    program: job.kind === "program" ? job.settings : undefined,
     environment: job.env,
     setup_script: job.setupScript,
     services: Object.fromEntries(job.services.map(({ name, argv, env }) => [name, { command: argv, env }])),

@@ -1,5 +1,5 @@
 import type { Point, Result } from "./result.ts";
-import { metricInfo } from "./table.ts";
+import { LAST_STEP, LOGGED, metricInfo } from "./table.ts";
 
 /** One metric at one point. */
 export interface Place {
@@ -51,7 +51,9 @@ export function meanOf(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
-function headlinesOf({ metrics }: Result): string[] {
+function headlinesOf({ point, metrics }: Result): string[] {
+  const logged = Object.keys(metrics).filter((name) => name.startsWith(LOGGED));
+  if (logged.length > 0) return point.step === LAST_STEP ? logged.filter(directionOf) : [];
   const throughput = THROUGHPUTS.filter((name) => name in metrics).slice(0, 1);
   // Inside one NVLink domain, DeepEP's RDMA bandwidth is always 0.
   const bandwidths = Object.keys(metrics).filter((name) => metricInfo(name)?.unit.endsWith("B/s") && metrics[name]);

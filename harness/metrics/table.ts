@@ -57,7 +57,20 @@ export const METRIC_NAMES: string[] = [
   ...Object.keys(DISTRIBUTIONS).flatMap((name) => ["mean", "p50", "p90", "p95", "p99"].map((at) => `${name}.${at}`)),
 ];
 
+/** Before the key of a row that a run logged, as in `logged.train/loss`. */
+export const LOGGED = "logged.";
+/** The `step` of the result that has each logged metric's last value. */
+export const LAST_STEP = "last";
+const LOGGED_LOWER = /(^|[^a-z])(loss|perplexity|ppl|latency)$/i;
+const LOGGED_HIGHER = /(^|[^a-z])(accuracy|acc|reward|throughput|mfu|per_s(ec(ond)?)?)$/i;
+
+function loggedInfo(key: string): MetricInfo {
+  const better = LOGGED_LOWER.test(key) ? "lower" : LOGGED_HIGHER.test(key) ? "higher" : "neither";
+  return metricInfo(key) ?? { unit: "", better, description: "A figure that the run logged" };
+}
+
 export function metricInfo(name: string): MetricInfo | undefined {
+  if (name.startsWith(LOGGED) && name !== LOGGED) return loggedInfo(name.slice(LOGGED.length));
   if (/^custom\.[\w-]+$/.test(name))
     return { unit: "", better: "neither", description: "A figure of the config's own" };
   const [, base = "", statistic] = /^([^.]*)(?:\.(.*))?$/s.exec(name) ?? [];

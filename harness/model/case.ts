@@ -29,6 +29,8 @@ export interface Case {
   scheduler?: SchedulerName;
   /** The site's, with the config's over them. */
   pods?: PodSettings;
+  /** What the config calls its run, such as its experiment. */
+  labels?: Record<string, string>;
   /** Present if its results also go into TensorRT-LLM's CSV file. */
   perfLabels?: PerfLabels;
   job: Job;

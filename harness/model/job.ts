@@ -1,9 +1,10 @@
+import type { PodProgram } from "./pods.ts";
 import type { Serving } from "./serving.ts";
 import type { Text } from "./text.ts";
 import type { Workloads } from "./workload.ts";
 
 /** What a case runs. Aliases, `$VARIABLES` in paths, defaults and the site's settings are already applied. */
-export type Job = ServingJob | RanksJob;
+export type Job = ServingJob | RanksJob | ProgramJob;
 
 /** Servers, and workloads that are aimed at them. */
 export interface ServingJob extends JobBase, Serving {
@@ -16,6 +17,20 @@ export interface RanksJob extends JobBase {
   nodes: number;
   /** Mounted at `/model` if given. */
   model?: Model;
+}
+
+/** A program that Pods run as their own command, such as a training script. */
+export interface ProgramJob extends JobBase {
+  kind: "program";
+  nodes: number;
+  program: PodProgram;
+  model?: undefined;
+  /** What else defines its measurement. */
+  settings: object;
+  /** It leaves rows of metrics, step by step. */
+  logsRows: boolean;
+  isProfiled: boolean;
+  retryEnv: Record<string, string>;
 }
 
 export type Env = Record<string, Text>;

@@ -150,6 +150,8 @@ export interface Expectation {
   patterns?: ResultPattern[];
   /** Take nothing from the files but what the patterns match. */
   onlyPatterns?: boolean;
+  /** The files are one series of logged rows, of which at least these steps are kept. */
+  rows?: { steps: number[] };
   /** What tells its results from others in a folder with unknown file names, where `point` does not. */
   sign?: { metric: string; at?: Point };
 }

@@ -106,3 +106,13 @@ export interface CustomResource {
   kind: string;
   settings: unknown;
 }
+
+export type PodSize = Pick<PodSettings, "cpuRequest" | "cpuLimit" | "memoryRequest" | "memoryLimit">;
+
+/** The `settings` of a RayJob. Its workers have the job's own size. */
+export interface RayCluster {
+  head: PodSize;
+  pip: string[];
+  /** The URI of a zip. */
+  workingDir?: string;
+}

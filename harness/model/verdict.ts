@@ -99,6 +99,8 @@ export interface Verdict {
   repeat?: number;
   /** Absent if its config did not load. */
   kind?: Job["kind"];
+  /** The config's own, such as its experiment. */
+  labels?: Record<string, string>;
   /** In merged results: the run that it is from. */
   run?: string;
   status: Status;

@@ -18,9 +18,14 @@ export function describePlan(job: Job, preview: PlanPreview, wholeCommands: bool
       .map(([name, value]) => (value === true ? `--${name}` : `--${name}=${shellQuote(value)}`))
       .join(" "),
   );
+  const size = `${plural(preview.nodes, "node")} of ${plural(job.gpusPerNode, "GPU")}`;
+  if (job.kind === "program") {
+    const { resource, image, command } = job.program;
+    return [size, `${resource?.kind ?? "Job"} in ${image}`, command.map(shellQuote).join(" ")];
+  }
   const steps = preview.steps.map((step) => [step.name, nodeList(step.nodes), command(step, wholeCommands)]);
   return [
-    `${plural(preview.nodes, "node")} of ${plural(job.gpusPerNode, "GPU")}`,
+    size,
     ...request.map((options) => `sbatch ${options}`),
     "",
     ...gpuMap(job, preview),

@@ -10,6 +10,7 @@ import { nodeCheckPhase } from "./node-check.ts";
 import { layOut } from "./placement.ts";
 import { PortTable } from "./ports.ts";
 import { preparationMounts } from "./preparation.ts";
+import { planProgram } from "./program.ts";
 import { planRanks, ranksLayout } from "./ranks.ts";
 import { reserveServicePorts } from "./services.ts";
 import { planServing } from "./serving.ts";
@@ -31,6 +32,10 @@ export function planCase(
   const { job } = testCase;
   const report = collectFindings(testCase);
   const { errors, warnings } = report;
+  if (job.kind === "program") {
+    for (const { key, message } of job.unfilled ?? []) report.warn(key, message);
+    return { plan: planProgram(job, testCase.thresholds), errors, warnings };
+  }
   const layout = job.kind === "ranks" ? ranksLayout(job) : layOut(job, report);
   const request = allocate(job, layout?.components ?? [], context.supportsSegment, report);
   if (!layout) return { errors, warnings };
@@ -74,6 +79,7 @@ export function isSimulated({ job }: Case): boolean {
 }
 
 export function isProfiled({ job }: Case): boolean {
+  if (job.kind === "program") return job.isProfiled;
   if (job.kind === "ranks") return "profiler" in job.workloads.benchmark;
   return job.kind === "serving" && job.profiling !== undefined;
 }

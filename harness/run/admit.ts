@@ -70,6 +70,7 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
     id: test.id,
     repeat: test.repeat,
     kind: test.case?.job.kind,
+    ...(test.case?.labels && { labels: test.case.labels }),
     simulated,
     ...(test.case?.perfLabels && { perfLabels: { ...test.case.perfLabels, name: test.listing?.alias } }),
     waiver,

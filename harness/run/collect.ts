@@ -4,6 +4,7 @@ import type { Found } from "../gates/integrity.ts";
 import { describePoint, isAt, type Result } from "../metrics/result.ts";
 import type { Expectation } from "../model/plan.ts";
 import { matchPatterns, type ParsedFile, parseResultFile, UnknownFormatError } from "../parsers/index.ts";
+import { readLoggedRows } from "../parsers/logged-rows.ts";
 import { messageOf } from "../support/errors.ts";
 
 /** JSON keeps every digit, and a console table the fewest. */
@@ -14,6 +15,10 @@ export async function collect(dir: string, expectation: Expectation, others: Set
   const { files: globs, search, patterns } = expectation;
   // A link that a command leaves could lead a search through the whole disk, or to last night's results.
   const names = await glob(globs, { cwd: dir, followSymbolicLinks: !search, expandDirectories: Boolean(search) });
+  if (expectation.rows) {
+    const paths = names.sort().map((name) => join(dir, name));
+    return { expectation, ...(await readLoggedRows(paths, expectation.rows.steps)) };
+  }
   const faults: string[] = [];
   const parsed: ParsedFile[] = [];
   for (const name of names.sort().filter((each) => !(search && others.has(resolve(dir, each))))) {

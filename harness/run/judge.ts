@@ -6,7 +6,10 @@ import type { TestState } from "../store/run-state.ts";
 import { outcomesOf } from "./next-step.ts";
 
 /** The parts of a verdict that are known before any job runs. */
-export type Heading = Pick<Verdict, "id" | "repeat" | "kind" | "simulated" | "perfLabels" | "waiver" | "notes">;
+export type Heading = Pick<
+  Verdict,
+  "id" | "repeat" | "kind" | "labels" | "simulated" | "perfLabels" | "waiver" | "notes"
+>;
 
 export function thresholdsOn(cluster: string, thresholds: Threshold[]): Threshold[] {
   return thresholds.filter((each) => !each.cluster || picomatch.isMatch(cluster, each.cluster, { nocase: true }));

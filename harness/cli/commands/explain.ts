@@ -6,7 +6,7 @@ import { printJson, type Register } from "../command.ts";
 
 export const register: Register = (command) => {
   command
-    .argument("[key]", "a key such as roles.decode.gpus, its last part, a metric, `metrics` or `site`")
+    .argument("[key]", "a key such as roles.decode.gpus, its last part, a metric, `metrics`, `site` or `tau`")
     .option("--json", "print JSON")
     .action((key: string | undefined, { json }: { json?: boolean }) => {
       const metrics = key === "metrics" ? METRIC_NAMES : key && metricInfo(key) ? [key] : [];
@@ -35,7 +35,7 @@ export const register: Register = (command) => {
 function findKeys(asked: string | undefined): { keys: KeyEntry[]; children: KeyEntry[] } {
   const entries = keyEntries();
   if (asked === "metrics") return { keys: [], children: [] };
-  if (asked === undefined || asked === "site") {
+  if (asked === undefined || asked === "site" || asked === "tau") {
     return { keys: [], children: entries.filter(({ file }) => file === (asked ?? "config")) };
   }
   const wanted = bare(asked);
@@ -70,7 +70,7 @@ function unknownKey(key: string): InputError {
 
 function describeKey(entry: KeyEntry): string {
   const fallback = entry.default === undefined ? "" : `; default ${describeDefault(entry.default)}`;
-  const where = entry.file === "site" ? " (srtslurm.yaml)" : "";
+  const where = { config: "", site: " (srtslurm.yaml)", tau: ` (tau.yaml, ${entry.status})` }[entry.file];
   return `${entry.key}${where}: ${entry.type}${fallback}\n  ${describeEntry(entry)}`;
 }
 

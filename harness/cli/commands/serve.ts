@@ -26,7 +26,7 @@ async function serve(file: string, options: Record<string, unknown>): Promise<vo
   const [test, other] = tests;
   if (!test || other)
     throw new UsageError(`${file} has several variants: choose one of ${tests.map(({ id }) => id).join(", ")}`);
-  if (test.case?.job.kind === "ranks") throw new InputError(`${file} starts no server`);
+  if (test.case && test.case.job.kind !== "serving") throw new InputError(`${file} starts no server`);
 
   const run = new Run(project, { isAside: true });
   const over = new AbortController();

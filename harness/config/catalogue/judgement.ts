@@ -69,7 +69,7 @@ export const thresholds = list(
   "Limits on results. They accumulate; a later one with the same `metric`, `at`, `when` and `best_within` replaces the earlier.",
 );
 
-const duration = (description: string, more?: Field) =>
+export const duration = (description: string, more?: Field) =>
   either(
     [number("", { minimum: 0 }), prose("", { pattern: "^ *(\\d+(\\.\\d+)? *(ms|[smhdSMHD]) *)+$" })],
     description,

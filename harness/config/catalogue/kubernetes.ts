@@ -2,9 +2,9 @@ import { TOPOLOGIES } from "../../model/pods.ts";
 import { choice, count, type Field, flag, line, lineMap, list, mapOf, section } from "../fields.ts";
 
 const NAME = "[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?";
-const name = (description: string, more?: Field) =>
+export const name = (description: string, more?: Field) =>
   line(description, { pattern: `^${NAME}$`, expected: "a name of lower-case letters, digits, - and .", ...more });
-const quantity = (description: string, more?: Field) =>
+export const quantity = (description: string, more?: Field) =>
   line(description, {
     pattern: "^\\d+(\\.\\d+)?(m|[kMGTP]|[KMGTP]i)?$",
     expected: "a quantity such as 500m, 8 or 64Gi",

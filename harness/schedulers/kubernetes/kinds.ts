@@ -1,9 +1,10 @@
 import type { LaunchPlan } from "../../model/plan.ts";
 import { InputError } from "../../support/errors.ts";
 import { batchJob } from "./job.ts";
+import { rayJob } from "./ray-job.ts";
 import type { WorkloadKind } from "./workload.ts";
 
-const KINDS: Record<string, WorkloadKind> = { Job: batchJob };
+const KINDS: Record<string, WorkloadKind> = { Job: batchJob, RayJob: rayJob };
 
 export function kindNameOf(plan: LaunchPlan): string {
   return plan.program?.resource?.kind ?? "Job";

@@ -1,0 +1,145 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { stringify } from "yaml";
+import { caseOf, load } from "../dialects/load.ts";
+import { until } from "../schedulers/jobs.ts";
+import { createProject } from "../support/project.ts";
+import { describeWith } from "../support/services.ts";
+import { FULL, JOB, manifestsOf, PINNED, RAY, REAL_FILES } from "../support/tau.ts";
+import { api, createNamespace } from "./kubernetes/control-plane.ts";
+import { PlayedNodes } from "./kubernetes/node.ts";
+import { installRayJobs, playHead, rayJobsIn } from "./kubernetes/ray.ts";
+
+const STRICT = "?dryRun=All&fieldValidation=Strict";
+/** Appends to one file, as each night's run on a claim would. */
+const TRAIN = `import json, os, sys, time
+flags = dict(word[2:].partition("=")[::2] for word in sys.argv[1:])
+with open(os.environ["TAU_OUTPUT_DIR"] + "/rows.jsonl", "a") as rows:
+    for step in range(1, int(flags.get("steps", 4)) + 1):
+        print(json.dumps({"_step": step, "_timestamp": time.time(), "train/loss": 1 / step}), file=rows)
+print("trained")
+`;
+const LOGGING = { storage: { data_pvc: "work" }, metrics: { history: ["*.jsonl"] } };
+const LIMIT = { thresholds: [{ metric: "train/loss", max: 0.3 }] };
+
+async function expectAccepted(cases, context) {
+  const namespace = await createNamespace();
+  context.onTestFinished(() => namespace.remove());
+  const kinds = [];
+  for (const manifest of cases.flatMap(manifestsOf)) {
+    const { kind, spec } = manifest;
+    const path = kind === "RayJob" ? rayJobsIn(namespace) : namespace.pathOf(`${kind.toLowerCase()}s`);
+    manifest.metadata.namespace = namespace.name;
+    kinds.push((await api("POST", path + STRICT, manifest)).kind);
+    const { headGroupSpec = [], workerGroupSpecs = [] } = spec?.rayClusterSpec ?? {};
+    // The server knows what a Pod is, which the minimal CRD does not.
+    for (const { template } of [headGroupSpec, workerGroupSpecs].flat()) {
+      await api("POST", namespace.pathOf("podtemplates") + STRICT, { metadata: { name: "ray" }, template });
+    }
+  }
+  return [...new Set(kinds)].sort();
+}
+
+async function setUp(context, files) {
+  const nodes = await PlayedNodes.start(context);
+  const env = { ...nodes.namespace.env, DISAGG_POLL_INTERVAL: "0.5" };
+  return { nodes, project: createProject(files, { env, context }) };
+}
+
+describeWith(["kubernetes"])("tau configs on a real control plane", { timeout: 180_000 }, () => {
+  beforeAll(installRayJobs, 60_000);
+
+  test("the server accepts every manifest, strictly", async (context) => {
+    const cases = Object.values(FULL).map((config) => caseOf(stringify(config), { files: { "train.py": "" } }));
+    expect(await expectAccepted(cases, context)).toEqual(["ConfigMap", "Job", "RayJob", "Service"]);
+  });
+
+  test.skipIf(REAL_FILES.length === 0)("and those of tau's own examples, where they are at hand", async (context) => {
+    const cases = REAL_FILES.flatMap((file) => load(readFileSync(file))[0].case ?? []);
+    expect(await expectAccepted(cases, context)).toEqual(["ConfigMap", "Job", "RayJob"]);
+  });
+
+  test.concurrent("a Job is judged from its own rows, turns red on a regression, and reruns", async (context) => {
+    const { nodes, project } = await setUp(context, {
+      "work/train.py": TRAIN,
+      "work/tau.yaml": { ...JOB, ...LOGGING, policy: { queue: "gpus" }, experiment: { name: "fit" } },
+      "configs/fit.yaml": { extends: "../work/tau.yaml", ...LIMIT },
+    });
+    const good = await project.vitest();
+    expect(good.exitCode, good.all).toBe(0);
+    const { status, results, labels } = project.verdicts().fit;
+    expect([status, labels]).toEqual(["passed", { experiment: "fit" }]);
+    expect(results.at(-1)).toEqual({ point: { step: "last" }, metrics: { "logged.train/loss": 0.25 } });
+
+    // The claim still has the good run's later steps.
+    project.write("configs/fit.yaml", { extends: "../work/tau.yaml", ...LIMIT, execution: { configs: { steps: 2 } } });
+    expect((await project.vitest()).exitCode).toBe(1);
+    expect(project.verdicts().fit).toMatchObject({ status: "regressed", cause: { class: "threshold" } });
+
+    const again = await project.disagg(["rerun", "fit", "--set", "execution.configs.steps=0"]);
+    expect(project.verdicts().fit.cause?.message, again.all).toMatch(/added no row/);
+    expect(await nodes.namespace.leftovers()).toEqual([]);
+  });
+
+  test.concurrent("an evicted Job from an image is retried with tau's variables, and publishes", async (context) => {
+    const config = {
+      ...JOB,
+      entrypoint: "bin/go",
+      run: { source: { image: PINNED, path: "/src" } },
+      storage: { ...FULL.source.storage, output: "/data/out" },
+      execution: { configs: { fast: "", note: "$(a) b" } },
+      resilience: { max_retries: 1, backoff_initial: "10ms" },
+    };
+    const { nodes, project } = await setUp(context, {
+      "configs/go.yaml": config,
+      "image/vocab/words": "hello",
+      "image/src/bin/go": `#!/bin/sh
+[ -n "$TAU_RETRY_ATTEMPT" ] || { trap 'exit 0' TERM; echo waiting; sleep 600 & wait; }
+echo "$TAU_RETRY_ATTEMPT/$TAU_RETRY_MAX $TAU_RETRY_REASON $TAU_RESUME_FROM $PWD $* $(cat /opt/vocab/words)" >"$TAU_OUTPUT_STAGING_DIR/model"
+`,
+    });
+    nodes.images[PINNED] = { "/src": project.path("image/src"), "/vocab": project.path("image/vocab") };
+    const run = project.vitest();
+    await nodes.evict(await nodes.podThatSaid("waiting", { container: "main" }));
+    expect((await run).exitCode, (await run).all).toBe(0);
+    const { attempts } = project.verdicts().go;
+    expect(attempts.map(({ cause }) => cause?.class)).toEqual(["preempted", undefined]);
+    const published = join(nodes.claim("work"), "out/.tau-artifacts", attempts[1].jobId);
+    expect(readFileSync(join(published, "model"), "utf8")).toBe(
+      "1/1 Evicted /data/checkpoints/finetunes/fit /tau/source --fast --note=$(a) b hello\n",
+    );
+    expect(existsSync(join(published, ".tau-artifacts-complete"))).toBe(true);
+  });
+
+  test.concurrent("a RayJob's states become verdicts, and its head's rows become results", async (context) => {
+    const endings = {
+      good: { jobDeploymentStatus: "Complete", jobStatus: "SUCCEEDED" },
+      stopped: { jobDeploymentStatus: "Complete", jobStatus: "STOPPED" },
+      broken: { jobDeploymentStatus: "Failed", jobStatus: "FAILED", reason: "AppFailed", message: "exit code 1" },
+      late: { jobDeploymentStatus: "Failed", reason: "DeadlineExceeded" },
+    };
+    const configs = Object.keys(endings).map((name) => [`configs/${name}.yaml`, { ...RAY, ...LOGGING, ...LIMIT }]);
+    const site = { kubernetes: { queue: "gpus" } };
+    const files = { ...Object.fromEntries(configs), "configs/train.py": TRAIN, "srtslurm.yaml": site };
+    const { nodes, project } = await setUp(context, files);
+    const path = rayJobsIn(nodes.namespace);
+    const run = project.vitest();
+    for (const _ of configs) {
+      const job = await until(async () => (await api("GET", path)).items.find(({ status }) => !status));
+      const name = job.metadata.annotations["disagg-harness/test"];
+      expect(job.spec.suspend).toBe(true);
+      if (name === "good") await playHead(nodes, job);
+      await api("PATCH", `${path}/${job.metadata.name}/status`, { status: endings[name] });
+    }
+    const { all } = await run;
+    const { good, stopped, broken, late } = project.verdicts();
+    expect(
+      [good, stopped, broken].map(({ status }) => status),
+      all,
+    ).toEqual(["passed", "failed", "failed"]);
+    expect([broken.cause.message, late.cause.class]).toEqual([expect.stringContaining("AppFailed"), "time_limit"]);
+    expect(project.read(join(good.attempts[0].dir, "pod-0.log"))).toContain("trained");
+    expect([(await api("GET", path)).items, await nodes.namespace.leftovers()]).toEqual([[], []]);
+  });
+});
