@@ -47,7 +47,7 @@ async function setUp(context, files) {
   return { nodes, project: createProject(files, { env, context }) };
 }
 
-describeWith(["kubernetes"])("tau configs on a real control plane", { timeout: 180_000 }, () => {
+describeWith(["kubernetes"], "tau configs on a real control plane", () => {
   beforeAll(installRayJobs, 60_000);
 
   test("the server accepts every manifest, strictly", async (context) => {

@@ -115,7 +115,7 @@ test("retries are off unless asked for, and a wait of 0 is the default", () => {
   expect(read(JOB).resilience.maxRetries).toBe(0);
   const resilience = {
     max_retries: 3,
-    retry_on: ["oomkilled", "Evicted"],
+    retry_on: ["oomkilled", "Preempted"],
     backoff_initial: "0s",
     backoff_max: "1m30s",
   };
