@@ -107,7 +107,7 @@ function fromLogs({ exit, reason }: JobReport, { record, logCause }: Reading): C
   const unexplained =
     exit === "0:53"
       ? "Slurm could not start the job (0:53): most often its folder is not visible from the compute nodes"
-      : `the job failed with exit code and signal ${exit ?? "unknown"}${reason ? ` (${reason})` : ""}`;
+      : `the job failed${exit ? ` with exit code and signal ${exit}` : ""}${reason ? ` (${reason})` : ""}`;
   const message = failure?.message ?? unexplained;
   if (logCause && logCause.class !== "none" && logCause.class !== "unknown") {
     // A fatal line is the evidence itself, and need not be quoted twice.

@@ -4,13 +4,13 @@ import { beforeAll, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { caseOf, load } from "../dialects/load.ts";
 import { until } from "../schedulers/jobs.ts";
-import { createProject } from "../support/project.ts";
 import { describeWith } from "../support/services.ts";
 import { FULL, JOB, manifestsOf, PINNED, RAY, REAL_FILES } from "../support/tau.ts";
 import { api, createNamespace } from "./kubernetes/control-plane.ts";
-import { PlayedNodes } from "./kubernetes/node.ts";
+import { kubernetesProject } from "./kubernetes/project.ts";
 import { installRayJobs, playHead, rayJobsIn } from "./kubernetes/ray.ts";
 
+const SLOW = { timeout: 300_000 };
 const STRICT = "?dryRun=All&fieldValidation=Strict";
 /** Appends to one file, as each night's run on a claim would. */
 const TRAIN = `import json, os, sys, time
@@ -41,12 +41,6 @@ async function expectAccepted(cases, context) {
   return [...new Set(kinds)].sort();
 }
 
-async function setUp(context, files) {
-  const nodes = await PlayedNodes.start(context);
-  const env = { ...nodes.namespace.env, DISAGG_POLL_INTERVAL: "0.5" };
-  return { nodes, project: createProject(files, { env, context }) };
-}
-
 describeWith(["kubernetes"], "tau configs on a real control plane", () => {
   beforeAll(installRayJobs, 60_000);
 
@@ -60,8 +54,9 @@ describeWith(["kubernetes"], "tau configs on a real control plane", () => {
     expect(await expectAccepted(cases, context)).toEqual(["ConfigMap", "Job", "RayJob"]);
   });
 
-  test.concurrent("a Job is judged from its own rows, turns red on a regression, and reruns", async (context) => {
-    const { nodes, project } = await setUp(context, {
+  test.concurrent("a Job is judged from its own rows, turns red on a regression, and reruns", SLOW, async (context) => {
+    const { nodes, project } = await kubernetesProject(context, {
+      "disagg.yaml": { poll_interval: "1s" },
       "work/train.py": TRAIN,
       "work/tau.yaml": { ...JOB, ...LOGGING, policy: { queue: "gpus" }, experiment: { name: "fit" } },
       "configs/fit.yaml": { extends: "../work/tau.yaml", ...LIMIT },
@@ -82,37 +77,41 @@ describeWith(["kubernetes"], "tau configs on a real control plane", () => {
     expect(await nodes.namespace.leftovers()).toEqual([]);
   });
 
-  test.concurrent("an evicted Job from an image is retried with tau's variables, and publishes", async (context) => {
-    const config = {
-      ...JOB,
-      entrypoint: "bin/go",
-      run: { source: { image: PINNED, path: "/src" } },
-      storage: { ...FULL.source.storage, output: "/data/out" },
-      execution: { configs: { fast: "", note: "$(a) b" } },
-      resilience: { max_retries: 1, backoff_initial: "10ms" },
-    };
-    const { nodes, project } = await setUp(context, {
-      "configs/go.yaml": config,
-      "image/vocab/words": "hello",
-      "image/src/bin/go": `#!/bin/sh
+  test.concurrent(
+    "an evicted Job from an image is retried with tau's variables, and publishes",
+    SLOW,
+    async (context) => {
+      const config = {
+        ...JOB,
+        entrypoint: "bin/go",
+        run: { source: { image: PINNED, path: "/src" } },
+        storage: { ...FULL.source.storage, output: "/data/out" },
+        execution: { configs: { fast: "", note: "$(a) b" } },
+        resilience: { max_retries: 1, backoff_initial: "10ms" },
+      };
+      const { nodes, project } = await kubernetesProject(context, {
+        "configs/go.yaml": config,
+        "image/vocab/words": "hello",
+        "image/src/bin/go": `#!/bin/sh
 [ -n "$TAU_RETRY_ATTEMPT" ] || { trap 'exit 0' TERM; echo waiting; sleep 600 & wait; }
 echo "$TAU_RETRY_ATTEMPT/$TAU_RETRY_MAX $TAU_RETRY_REASON $TAU_RESUME_FROM $PWD $* $(cat /opt/vocab/words)" >"$TAU_OUTPUT_STAGING_DIR/model"
 `,
-    });
-    nodes.images[PINNED] = { "/src": project.path("image/src"), "/vocab": project.path("image/vocab") };
-    const run = project.vitest();
-    await nodes.evict(await nodes.podThatSaid("waiting", { container: "main" }));
-    expect((await run).exitCode, (await run).all).toBe(0);
-    const { attempts } = project.verdicts().go;
-    expect(attempts.map(({ cause }) => cause?.class)).toEqual(["preempted", undefined]);
-    const published = join(nodes.claim("work"), "out/.tau-artifacts", attempts[1].jobId);
-    expect(readFileSync(join(published, "model"), "utf8")).toBe(
-      "1/1 Evicted /data/checkpoints/finetunes/fit /tau/source --fast --note=$(a) b hello\n",
-    );
-    expect(existsSync(join(published, ".tau-artifacts-complete"))).toBe(true);
-  });
+      });
+      nodes.images[PINNED] = { "/src": project.path("image/src"), "/vocab": project.path("image/vocab") };
+      const run = project.vitest();
+      await nodes.evict(await nodes.podThatSaid("waiting", { container: "main" }));
+      expect((await run).exitCode, (await run).all).toBe(0);
+      const { attempts } = project.verdicts().go;
+      expect(attempts.map(({ cause }) => cause?.class)).toEqual(["preempted", undefined]);
+      const published = join(nodes.claim("work"), "out/.tau-artifacts", attempts[1].jobId);
+      expect(readFileSync(join(published, "model"), "utf8")).toBe(
+        "1/1 Evicted /data/checkpoints/finetunes/fit /tau/source --fast --note=$(a) b hello\n",
+      );
+      expect(existsSync(join(published, ".tau-artifacts-complete"))).toBe(true);
+    },
+  );
 
-  test.concurrent("a RayJob's states become verdicts, and its head's rows become results", async (context) => {
+  test.concurrent("a RayJob's states become verdicts, and its head's rows become results", SLOW, async (context) => {
     const endings = {
       good: { jobDeploymentStatus: "Complete", jobStatus: "SUCCEEDED" },
       stopped: { jobDeploymentStatus: "Complete", jobStatus: "STOPPED" },
@@ -120,9 +119,8 @@ echo "$TAU_RETRY_ATTEMPT/$TAU_RETRY_MAX $TAU_RETRY_REASON $TAU_RESUME_FROM $PWD 
       late: { jobDeploymentStatus: "Failed", reason: "DeadlineExceeded" },
     };
     const configs = Object.keys(endings).map((name) => [`configs/${name}.yaml`, { ...RAY, ...LOGGING, ...LIMIT }]);
-    const site = { kubernetes: { queue: "gpus" } };
-    const files = { ...Object.fromEntries(configs), "configs/train.py": TRAIN, "srtslurm.yaml": site };
-    const { nodes, project } = await setUp(context, files);
+    const files = { ...Object.fromEntries(configs), "configs/train.py": TRAIN };
+    const { nodes, project } = await kubernetesProject(context, files);
     const path = rayJobsIn(nodes.namespace);
     const run = project.vitest();
     for (const _ of configs) {

@@ -92,6 +92,6 @@ function carrier(image: string): ContainerRequest {
 
 /** Ray keeps a driver's output in a file of its own, so it is copied to the container's log. */
 function entrypointOf({ command, workingDir = "." }: PodProgram): string {
-  const script = `set -o pipefail; cd ${shellQuote(workingDir)} && "$@" 2>&1 | tee -a /proc/1/fd/1`;
+  const script = `set -o pipefail; cd ${shellQuote(workingDir)} && "$@" 2>&1 | { tee -a /proc/1/fd/1 || true; }`;
   return ["bash", "-c", script, "driver", "sh", `${POD_FILES}/disagg-program.sh`, ...command].map(shellQuote).join(" ");
 }

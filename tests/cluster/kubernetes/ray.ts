@@ -50,7 +50,7 @@ export async function playHead(nodes, { metadata, spec }) {
   const path = `${rayJobsIn(nodes.namespace)}/${metadata.name}`;
   const { template } = structuredClone(spec.rayClusterSpec.headGroupSpec);
   const name = `${metadata.name}-head`;
-  const script = 'trap exit TERM; sh -c "$0" >/dev/null 2>&1; echo "driver: $?"; sleep 600 & wait';
+  const script = 'trap exit TERM; (exec sh -c "$0" >/dev/null 2>&1); echo "driver: $?"; sleep 600 & wait';
   template.spec.containers[0].command = ["sh", "-c", script, spec.entrypoint];
   const labels = { ...template.metadata.labels, "ray.io/node-type": "head" };
   await api("PATCH", path, { spec: { suspend: false } });
