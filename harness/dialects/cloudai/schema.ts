@@ -1,4 +1,4 @@
-import Type, { type Static, type TSchema } from "typebox";
+import type { Static, TSchema } from "typebox";
 import { FABRIC_OPTIONS } from "../../config/catalogue/fabric.ts";
 import { JOB_KEYS } from "../../config/catalogue/job.ts";
 import { resilience, test, thresholds } from "../../config/catalogue/judgement.ts";
@@ -6,6 +6,7 @@ import {
   anything,
   choice,
   count,
+  type Field,
   flag,
   line,
   list,
@@ -13,6 +14,7 @@ import {
   prose,
   section,
   textMap,
+  typed,
   words,
 } from "../../config/fields.ts";
 import { FABRIC_KEYS } from "../../model/fabric.ts";
@@ -57,7 +59,11 @@ function testSchema(template: Template) {
     name: line(""),
     description: prose(""),
     test_template_name: line(""),
-    cmd_args: Type.Unsafe<Record<string, unknown>>({ type: "object", properties, additionalProperties: {} }),
+    cmd_args: typed<Record<string, unknown>>({
+      type: "object",
+      properties: properties as Field["properties"],
+      additionalProperties: {},
+    }),
     extra_env_vars: textMap(""),
     extra_cmd_args: textMap(""),
     extra_container_mounts: list(line(""), ""),
