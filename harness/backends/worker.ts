@@ -4,6 +4,9 @@ import { OUTPUT, type PortRef, type Ref, type Text, text } from "../model/text.t
 import type { PortRequest, Report, ServingContext, Worker } from "./contract.ts";
 import { findOption, integerOf, option } from "./options.ts";
 
+/** Ports are set aside for each rank. */
+const MAX_PARALLEL_SIZE = 16_384;
+
 export function workerName({ role, index }: Worker): string {
   return `${role}_${index}`;
 }
@@ -75,8 +78,8 @@ export function parallelSize(worker: Worker, report: Report, ...names: string[])
   const name = names.find((each) => option(worker.spec.args, each) !== undefined);
   if (name === undefined) return 1;
   const size = integerOf(option(worker.spec.args, name));
-  if (size !== undefined && size >= 1) return size;
-  report.error(argKey(worker, name), "expected a whole number of 1 or more");
+  if (size !== undefined && size >= 1 && size <= MAX_PARALLEL_SIZE) return size;
+  report.error(argKey(worker, name), `expected a whole number of 1 or more, up to ${MAX_PARALLEL_SIZE}`);
   return 1;
 }
 

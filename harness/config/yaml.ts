@@ -18,6 +18,8 @@ import { formatPath, type Origin, type Path, problemFrom, type Scalar, type Tree
 const MAX_DEPTH = 64;
 /** More than a file of 1 MiB can hold without aliases. */
 const MAX_VALUES = 600_000;
+/** Pasted from a page with a key, which then looks right and matches nothing. */
+const ZERO_WIDTH = /[\u200b\u2060\ufeff]/g;
 const TOO_DEEP = `values are nested deeper than the limit of ${MAX_DEPTH}`;
 
 export interface YamlFile {
@@ -66,6 +68,7 @@ function parse(text: string, file: string, lineCounter: LineCounter): Document.P
 
 /** What pasting from a page or a chat leaves behind, which the parser's own message does not name. */
 const PASTED: [RegExp, string][] = [
+  [/^<{7} /m, "resolve the merge conflict"],
   [/^```/m, "remove the Markdown fence"],
   [/(?<=^ *|:)\u00a0/m, "this line has a no-break space where a space belongs"],
 ];
@@ -139,6 +142,11 @@ class TreeReader {
     if (isScalar(node)) {
       const value = (typeof node.value === "object" && node.value ? node.source : node.value) as Scalar["value"];
       const plain = node.type === "PLAIN" && !node.tag;
+      if (plain && /^[“‘].*[”’]$/.test(node.source)) {
+        this.warnings.push(
+          problemFrom(origin, formatPath(path), "curly quotes are part of the value: use straight ones"),
+        );
+      }
       return plain ? { kind: "scalar", value, plain: node.source, origin } : { kind: "scalar", value, origin };
     }
     if (!isMap(node)) return { kind: "scalar", value: null, origin };
@@ -151,7 +159,7 @@ class TreeReader {
       if (name.kind !== "scalar") {
         throw new ConfigError(problemFrom(at, formatPath(path), "a key must be text. Quote a value that has braces"));
       }
-      const key = name.plain ?? String(name.value);
+      const key = (name.plain ?? String(name.value)).replace(ZERO_WIDTH, "");
       if (!pair.value && /[:=]/.test(key)) {
         const message = "a key here has no value: write `key: value`, with a space after the colon";
         throw new ConfigError(problemFrom(at, formatPath(path), message));

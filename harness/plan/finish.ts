@@ -41,10 +41,10 @@ export function checkSpelling(job: Job, mounts: Mount[], report: Report): void {
   for (const { source, target } of mounts) {
     const spelt = [source, target].map((path) => bindText(path, () => "")).join(":");
     // A comma may only part the flags after the target.
-    if (!/^[^,:]*:[^,:]*(:|$)/.test(spelt) || /\p{Cc}/u.test(spelt)) {
+    if (bindText(source, () => "").includes(":") || !/^[^,:]*:[^,:]*(:|$)/.test(spelt) || /\p{Cc}/u.test(spelt)) {
       report.error(
         target === "/model" ? "model.path" : "container_mounts",
-        `Pyxis cannot mount ${JSON.stringify(spelt)}: a path may hold no comma or control character`,
+        `Pyxis cannot mount ${JSON.stringify(spelt)}: a path may hold no comma, colon or control character`,
       );
     }
   }

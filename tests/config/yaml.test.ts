@@ -37,12 +37,19 @@ test.each([
   ["two documents", "a: 1\n---\nb: 2\n", /f.yaml:2: a second YAML document/],
   ["a tab", "a:\n\tb: 1\n", /f.yaml:2: not valid YAML: Tabs/],
   ["a missing space, which would drop an option", "args: {tp-size:4}", /a space after the colon/],
+  ["a merge conflict", "a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> other\n", /f.yaml:2: .*merge conflict/],
   ["a Markdown fence", "```yaml\na: 1\n```\n", /Markdown fence/],
   ["a no-break space after a key", "a: 1\nb:\u00a02\nc: 3\n", /f.yaml:2: .*no-break space/],
   ["no-break spaces as indentation", "a:\n\u00a0\u00a0b: 1\n", /f.yaml:2: .*no-break spaces/],
   ["merging a scalar", "a: {<<: 1}", /merges a map/],
 ])("refuses %s", (_, text, message) => {
   expect(() => read(text)).toThrow(message);
+});
+
+test("a pasted key loses its invisible characters, and curly quotes warn", () => {
+  const { tree, warnings } = read("tp\u200b: “4”\n");
+  expect(coerce(tree, undefined)).toEqual({ tp: "“4”" });
+  expect(warnings).toMatchObject([{ key: "tp", message: expect.stringContaining("curly quotes") }]);
 });
 
 test("free values keep the spelling that matters", () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { imageIdentity } from "../../harness/run/preflight.ts";
 import { folderWith, load } from "../dialects/load.ts";
-import { config, flag, matching, ONE_EACH, planned } from "./planned.ts";
+import { config, flag, matching, ONE_EACH, planned, refusals } from "./planned.ts";
 
 const AGG = { agg: { nodes: 1, workers: 1 } };
 const single = (type, more = {}) => ({ type, enable_multiple_frontends: false, ...more });
@@ -72,4 +72,10 @@ it("mounts no folder that an older checkout of srtctl lacks", () => {
 it("records the image and the model that `identity` declares", () => {
   const { testCase } = planned({ identity: { container: { image: "engine:1" }, model: { repo: "org/small" } } });
   expect(imageIdentity(testCase)).toMatchObject({ "image.declared": "engine:1", "model.declared": "org/small" });
+});
+
+it("refuses what Pyxis would split, and a size that no job has", () => {
+  expect(refusals({ model: { path: "/models/a:b", container: "engine" } })).toEqual(matching(/^model.path: .*colon/));
+  const roles = { agg: { ...AGG.agg, kv_events: true, args: { "dp-size": 1e9 } } };
+  expect(refusals({ roles })).toEqual(matching(/dp-size: .*up to 16384/));
 });

@@ -75,7 +75,7 @@ const OPTIONS = {
   ),
   num_examples: count("Questions to ask."),
   max_tokens: count("The longest answer."),
-  repeat: count("How many times to ask each question."),
+  repeat: count("How many times to ask each question.", { maximum: 1000 }),
   num_threads: count("Questions in flight."),
   num_shots: integer("Worked examples in each prompt."),
   temperature: number("The sampling temperature.", { minimum: 0 }),
