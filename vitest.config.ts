@@ -7,7 +7,11 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     projects: [
-      { extends: true, test: { name: "unit", include: ["tests/**/*.test.ts"], exclude: ["tests/cluster/**"] } },
+      // Many of these mostly wait for processes, so more run at once than there are cores.
+      {
+        extends: true,
+        test: { name: "unit", maxWorkers: 4, include: ["tests/**/*.test.ts"], exclude: ["tests/cluster/**"] },
+      },
       // These share one Slurm and two cores, so they run after the others, a file at a time.
       {
         extends: true,

@@ -3,7 +3,7 @@
 
 WATCHED_LOGS=() WATCHED_PATTERNS=() WATCHED_OFFSETS=() PROGRESS_LOGS=()
 DOUBTED_LINES=() DOUBTED_SINCE=() DOUBT_SECONDS=5
-NEXT_LOG_SCAN=0 NEXT_STALL_CHECK=0 PROGRESS='' PROGRESS_AT=0
+NEXT_LOG_SCAN=0 NEXT_STALL_CHECK=0 PROGRESS='' PROGRESS_AT=0 SUPERVISED_AT=0
 
 # These three apply to the step that was started last.
 counts_as_progress() { PROGRESS_LOGS+=("$STEP_LOG"); }
@@ -11,6 +11,9 @@ watch_for() { WATCHED_LOGS+=("$STEP_LOG") WATCHED_PATTERNS+=("$1") WATCHED_OFFSE
 watch_server() { watch_for ''; }
 
 supervise() {
+  # So long a gap means that the job was suspended, which counts towards no deadline.
+  ((SECONDS - SUPERVISED_AT < 60)) || SECONDS=$SUPERVISED_AT
+  SUPERVISED_AT=$SECONDS
   # Servers first: a client that fails because one died is not the cause.
   reap_steps '*service'
   if ((SECONDS >= NEXT_LOG_SCAN)); then
