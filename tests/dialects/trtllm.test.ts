@@ -4,7 +4,7 @@ import { nodeCount, stepsOf } from "../../harness/model/plan.ts";
 import { bindText } from "../../harness/model/text.ts";
 import { planCase, rehearse } from "../../harness/plan/index.ts";
 import { GSM8K, trtllmConfig } from "../support/trtllm.ts";
-import { caseOf, errorsOf, idsOf, jobOf, load, matching, warningsOf } from "./load.ts";
+import { caseOf, errorsOf, folderWith, idsOf, jobOf, load, matching, warningsOf } from "./load.ts";
 
 const env = {
   SLURM_PARTITION: "batch",
@@ -220,6 +220,40 @@ test("a threshold is on the scale of its score, and one that passes every score 
   for (const type of ["absolute", "relative"]) {
     expect(JSON.stringify(errorsOf(config(0.9, type, 2)))).toContain("would pass a score of 0");
   }
+});
+
+test("a draft model is sought in the models' folder, and otherwise left to the hub", () => {
+  const models = folderWith({ "drafts/eagle/config.json": "{}" });
+  const side = (name) => ({ speculative_config: { decoding_type: "Eagle", speculative_model: name } });
+  const config = trtllmConfig({ worker_config: { ctx: side("org/eagle"), gen: side("drafts/eagle") } });
+  const { prefill, decode } = jobOf(config, { env: { MODEL_DIR: models } }).roles;
+  expect(prefill.args).toMatchObject(side("org/eagle"));
+  expect(decode.args).toMatchObject(side(`${models}/drafts/eagle`));
+});
+
+test("the earliest configs' accuracy keys reach lm_eval", () => {
+  const accuracy = { enable_accuracy_test: true, tasks: "gsm8k", num_concurrent: 512, tokenized_requests: false };
+  const [evaluation] = jobOf(trtllmConfig({ accuracy }), { env }).workloads.accuracy;
+  expect(evaluation).toMatchObject({ lm_eval_args: { model_args: "num_concurrent=512,tokenized_requests=false" } });
+});
+
+test("a task's file gets the models' folder", () => {
+  const accuracy = {
+    enable_accuracy_test: true,
+    tasks: { local: { extra_kwargs: { custom_config: "/t/local.yaml" } } },
+  };
+  const { steps } = planned({ accuracy }, { env: { ...env, LLM_MODELS_ROOT: "/root-of-models" } });
+  const step = Object.values(steps).find(({ line }) => line.includes("lm_eval"));
+  expect(step.before).toContain('content//LLM_MODELS_ROOT/"$LLM_MODELS_ROOT"');
+  expect(step.env.LLM_MODELS_ROOT).toBe("/root-of-models");
+});
+
+test("the site names a successor's model that is not in the models' folder", () => {
+  const config = trtllmConfig({ benchmark: { rules: "perf_sanity" } });
+  const site = { model_paths: { tiny: "/elsewhere/tiny" } };
+  const pathWith = (MODEL_DIR) => jobOf(config, { env: { MODEL_DIR }, site }).model.path;
+  const models = folderWith({ "Tiny-FP4/config.json": "{}" });
+  expect([pathWith(models), pathWith(`${models}/none`)]).toEqual([`${models}/Tiny-FP4`, "/elsewhere/tiny"]);
 });
 
 test("a wrapper adds limits to an unchanged file", () => {

@@ -2,6 +2,7 @@ import type { Threshold } from "../../model/case.ts";
 import type { ConfigMap } from "../../model/config-value.ts";
 import { WORKLOAD_KEYS, type Workload } from "../../model/workload.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { MODEL_ARGS } from "./catalogue.ts";
 import type { Reading } from "./reading.ts";
 
 /** Sigma, out of 100, and alpha, where they are not 50 and 0.05. */
@@ -26,9 +27,12 @@ export function readEvaluations(reading: Reading): Workload<"lm-eval">[] {
   };
   if (typeof env.HF_HOME === "string" && env.HF_HOME.startsWith("/")) reading.folders.push(env.HF_HOME);
 
+  const speltOut = Object.entries(shared).flatMap(([key, value]) => (key in MODEL_ARGS ? `${key}=${value}` : []));
+
   return named.map((task) => {
     const { model, model_args_extra, extra_kwargs } = { ...shared, ...(typeof tasks === "string" ? {} : tasks[task]) };
     const { custom_config: file, ...flags }: ConfigMap = extra_kwargs ?? {};
+    const modelArgs = [...speltOut, model_args_extra].filter(Boolean).join(",");
     const fileKey = `accuracy.tasks.${task}.extra_kwargs.custom_config`;
     return {
       ...WORKLOAD_KEYS["lm-eval"].defaults,
@@ -39,7 +43,7 @@ export function readEvaluations(reading: Reading): Workload<"lm-eval">[] {
       num_threads: 1,
       lm_eval_args: reading.secrets.options({
         apply_chat_template: false,
-        ...(model_args_extra && { model_args: model_args_extra }),
+        ...(modelArgs && { model_args: modelArgs }),
         ...flags,
       }),
       ...(typeof file === "string" && { task_file: reading.file(fileKey, file) }),

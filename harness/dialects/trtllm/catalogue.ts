@@ -62,6 +62,15 @@ const TASK_KEYS = {
   model_args_extra: text("More of `--model_args`."),
   extra_kwargs: freeMap("More flags for lm_eval."),
 };
+/** The earliest configs spell out what `model_args_extra` later held. */
+export const MODEL_ARGS = {
+  num_concurrent: count("Requests at once."),
+  max_retries: integer("Retries of a request."),
+  tokenized_requests: flag("Send tokens, not text."),
+  timeout: count("Seconds that a request may take."),
+  max_gen_toks: count("The most tokens in an answer."),
+  max_length: count("The model's context length."),
+};
 const LENGTHS = { input_length: count("Input tokens."), output_length: count("Output tokens.") };
 
 /** The early, later and successor layouts at once. */
@@ -153,6 +162,7 @@ export const CONFIG = section("A config of TensorRT-LLM's disaggregated benchmar
     env_var: variables("For lm_eval."),
     tasks: either([mapOf(section("", TASK_KEYS), ""), line("")], "The tasks, or their names with commas between."),
     ...TASK_KEYS,
+    ...MODEL_ARGS,
   }),
   worker_config: section("The engine's options, handed on whole.", {
     ctx: freeMap("For prefill workers."),

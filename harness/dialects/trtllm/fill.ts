@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { applyEdit } from "../../config/edits.ts";
 import { ConfigError } from "../../config/problems.ts";
@@ -11,6 +12,9 @@ const VARIABLE_LISTS = [
   "benchmark.env_var",
   "accuracy.env_var",
 ];
+const DRAFT_MODELS = ["ctx", "gen"].flatMap((side) =>
+  ["speculative_model", "speculative_model_dir"].map((name) => `worker_config.${side}.speculative_config.${name}`),
+);
 const MOUNTED = ["WORK_DIR", "MODEL_DIR", "LLM_MODELS_ROOT", "DATASET_DIR", "REPO_DIR", "HF_HOME_DIR"];
 
 /**
@@ -34,7 +38,16 @@ export function fill(written: Mapping, options: LoadOptions): Mapping {
   const models = folder("MODEL_DIR", "LLM_MODELS_ROOT");
   const names = ["metadata.model_dir_name", "metadata.model_name"].map((key) => filler.value(key));
   const alias = names.find((name) => name && Object.hasOwn(site.model_paths ?? {}, name));
-  filler.set("environment.model_path", under(models, names[0]), alias && site.model_paths?.[alias]);
+  const [inModels, inSite] = [under(models, names[0]), alias && site.model_paths?.[alias]];
+  // The successor finds a model's folder in a table of its own, so `model_dir_name` may name none.
+  const isElsewhere = inSite && inModels && filler.value("benchmark.rules") === "perf_sanity" && !existsSync(inModels);
+  filler.set("environment.model_path", isElsewhere ? undefined : inModels, inSite);
+
+  for (const key of DRAFT_MODELS) {
+    // A name that is no folder there may be one on the Hugging Face hub.
+    const draft = under(models, filler.value(key));
+    if (draft && existsSync(draft)) filler.set(key, draft);
+  }
 
   const own = filler.value("benchmark.dataset_file") ?? filler.value("environment.dataset_file");
   const dataset = filler.value("metadata.dataset_file") ?? (own && !isAbsolute(own) ? own : undefined);
@@ -47,6 +60,11 @@ export function fill(written: Mapping, options: LoadOptions): Mapping {
   filler.replace("<hf_home_path>", folder("HF_HOME_DIR", "HF_HOME"));
   if (filler.value("accuracy.env_var.HF_HOME")) filler.set("accuracy.env_var.HF_HOME", folder("HF_HOME_DIR"));
 
+  // A task's file spells the models' folder as this name, and gets the values of lm_eval's variables.
+  if (hasTaskFile(written)) {
+    filler.set("accuracy.env_var.LLM_MODELS_ROOT", undefined, folder("LLM_MODELS_ROOT", "MODEL_DIR"));
+  }
+
   const wheel = filler.value("environment.trtllm_wheel_path");
   const folders = [...MOUNTED.map((name) => folder(name)), repository, wheel && dirname(wheel)];
   const mounts = [...new Set(folders)].flatMap((path) => (path ? `${path}:${path}` : []));
@@ -54,6 +72,12 @@ export function fill(written: Mapping, options: LoadOptions): Mapping {
   // A file's own mounts are for its own paths, and go with them.
   filler.set("environment.container_mount", models && mounts.join(","), mounts.join(","));
   return filler.finish();
+}
+
+function hasTaskFile(config: Mapping): boolean {
+  const tasks = treeAt(config, ["accuracy", "tasks"]);
+  const places = [config.entries.get("accuracy"), ...(tasks?.kind === "map" ? tasks.entries.values() : [])];
+  return places.some((place) => place && treeAt(place, ["extra_kwargs", "custom_config"]));
 }
 
 function fillInstall(filler: Filler, { INSTALL_MODE, TRTLLM_WHEEL_PATH, REPO_DIR }: NodeJS.ProcessEnv): void {
