@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { keyEntries } from "../../harness/config/reference.ts";
 import { samplesOf } from "../../harness/metrics/samples.ts";
 import { readLoggedRows } from "../../harness/parsers/logged-rows.ts";
+import { planCase } from "../../harness/plan/index.ts";
 import { FULL, JOB, manifestsOf, PINNED, RAY, REAL_FILES } from "../support/tau.ts";
 import { caseOf, errorsOf, folderWith, load, matching, warningsOf } from "./load.ts";
 
@@ -167,6 +169,17 @@ test("a RayJob has a head without GPUs, tau's sizes, and the project as a zip", 
   });
   const zip = unzipSync(Buffer.from(binaryData["disagg-project.zip"], "base64"));
   expect(Object.keys(zip)).toEqual(["project/lib/util.py", "project/train.py"]);
+});
+
+test("any value at any key gives a case or errors, never an exception", () => {
+  const keys = keyEntries().flatMap(({ key, file }) => (file === "tau" ? key.replace("[]", "[0]") : []));
+  const values = ["0", "-1", "x", "''", "null", "[]", "[null]", "[{}]", "true", "/", "[[1]]"];
+  const edit = fc.tuple(fc.constantFrom(...keys), fc.constantFrom(...values)).map((pair) => pair.join("="));
+  const isAnswered = (config, set) => {
+    const [loaded] = load(stringify(config), { files, set: [set] });
+    return loaded.errors.length > 0 || planCase(loaded.case, { supportsSegment: true }).plan !== undefined;
+  };
+  fc.assert(fc.property(fc.constantFrom(...Object.values(FULL)), edit, isAnswered), { seed: 1, numRuns: 150 });
 });
 
 test("every key has a status", () => {
