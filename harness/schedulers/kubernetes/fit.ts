@@ -1,9 +1,11 @@
+import { createHash } from "node:crypto";
 import type { Case } from "../../model/case.ts";
-import { type LaunchPlan, type Probe, type Step, stepsOf } from "../../model/plan.ts";
+import { type LaunchPlan, nodeCount, type Probe, type Step, stepsOf } from "../../model/plan.ts";
 import type { PodSettings } from "../../model/pods.ts";
 import type { Problem } from "../../model/problem.ts";
-import { joinText, partsOf, type Text } from "../../model/text.ts";
+import { bindText, joinText, partsOf, type Text, text } from "../../model/text.ts";
 import { InputError } from "../../support/errors.ts";
+import { POD_RUN } from "../../support/pod-layout.ts";
 import { renderManifests } from "./manifests.ts";
 import { containerNames, imageOf } from "./step-containers.ts";
 
@@ -44,6 +46,7 @@ export function fitToPods(
         ...phase,
         steps: phase.steps
           .flatMap((step) => fitStep(step, refuse, warn))
+          .map((step) => preparedOnce(step, testCase))
           .map((step) => ({ ...step, log: logName(step.log), ready: step.ready && withLogName(step.ready) })),
         ready: phase.ready?.map(withLogName),
       })),
@@ -51,6 +54,7 @@ export function fitToPods(
       prerequisites: [],
     };
     checkImages(plan, refuse);
+    checkWorkspace(plan, refuse);
   }
   if (errors.length === 0) tryRendering(testCase, plan, refuse);
   return { plan, errors, warnings };
@@ -123,6 +127,33 @@ function fitStep(step: Step, refuse: Say, warn: Say): Step[] {
     ),
   );
   return [{ ...step, tasks: 1, wrapper: [...mpirun, ...profiler] }];
+}
+
+/** On Slurm each step has a container of its own. Here they share one, which must not change under a live server. */
+function preparedOnce(step: Step, { job }: Case): Step {
+  const changers = ["/scripts/install-", ...(job.setupScript ? [job.setupScript] : [])];
+  const once = (line: Text): Text => {
+    const words = bindText(line, () => "");
+    if (!/^(bash|if) /.test(words) || !changers.some((each) => words.includes(each))) return line;
+    const digest = createHash("sha256").update(`${step.container?.image}\n${words}`).digest("hex");
+    const marker = `${POD_RUN}/once-${digest.slice(0, 10)}`;
+    return text`(flock 9; [ -s ${marker} ] || { { ${line}; } 9>&-; echo done >&9; }) 9>>${marker}`;
+  };
+  return step.prelude ? { ...step, prelude: step.prelude.map(once) } : step;
+}
+
+/** A kubelet mounts before anything runs, and makes a folder of whatever is not there yet. */
+function checkWorkspace(plan: LaunchPlan, refuse: Say): void {
+  const makes = (kind: string): boolean => stepsOf(plan).some(({ name }) => name.startsWith(`workspace_${kind}_`));
+  if (makes("file")) {
+    refuse("benchmark", "a Pod cannot mount a file that its job makes: put that path under a mount of your own");
+  }
+  if (makes("repo") && nodeCount(plan) > 1) {
+    refuse(
+      "benchmark.git_repos",
+      "a clone is made in the first Pod only: put the repository in the image, or mount it",
+    );
+  }
 }
 
 function checkImages(plan: LaunchPlan, refuse: Say): void {
