@@ -24,6 +24,8 @@ export interface PodSetup {
   carriers: string[];
   networkInterface?: string;
   keepsCopy: boolean;
+  /** Variables from the user's own Secrets, whose values the runner never has and so cannot hide. */
+  hiddenVariables: string[];
   /** Regular expressions over paths in the output folder. */
   resultFiles: string[];
   /** The steps whose logs may hold results. */

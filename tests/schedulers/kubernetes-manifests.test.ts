@@ -1,9 +1,11 @@
+import { readFileSync } from "node:fs";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { renderManifests } from "../../harness/schedulers/kubernetes/manifests.ts";
 import { jobRequest } from "../../harness/suite/job-request.ts";
 import { planTest } from "../../harness/suite/planned.ts";
 import { loadRules } from "../../harness/triage/index.ts";
-import { load, matching, SGLANG } from "../dialects/load.ts";
+import { folderWith, load, matching, SGLANG } from "../dialects/load.ts";
 
 const settings = { scheduler: "kubernetes" };
 const TRTLLM = (nodes) => `schema: 2
@@ -90,10 +92,25 @@ test("a secret is only ever referred to", () => {
     `${SGLANG}environment: {HF_TOKEN: planted-value}\nkubernetes: {env_secret: {WANDB: keys:wandb}}`,
   );
   expect(JSON.stringify(manifests)).not.toMatch(/planted-value|cGxhbnRlZC12YWx1/);
+  expect(JSON.parse(manifests[0].data["pod.json"]).hiddenVariables).toEqual(["WANDB"]);
   expect(main.env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef ?? [])).toEqual([
     { name: job.metadata.name, key: expect.stringContaining("HF_TOKEN") },
     { name: "keys", key: "wandb" },
   ]);
+});
+
+test("steps that share a container run its setup script and its install once, and none goes on before that", async () => {
+  const work = (name) => `sleep 0.2; echo ${name} >>done`;
+  const dir = folderWith({ "fix.sh": work("setup"), "scripts/install-dynamo.sh": work("install") });
+  const script = rendered(`${SGLANG}setup_script: ${dir}/fix.sh\ndynamo: {install: true}`).manifests[0].data["job.sh"];
+  const preludes = script
+    .split("\n\n")
+    .flatMap((step) => step.match(/^.*(fix|install-dynamo)\.sh.*9>>.*$/gm)?.join("\n") ?? []);
+  expect(preludes.length).toBeGreaterThan(1);
+  const here = (prelude) => `set -e\n${prelude.replaceAll(/\/disagg\/run|\/logs/g, dir)}\ncat done`;
+  const steps = await Promise.all(preludes.map((prelude) => execa("bash", ["-c", here(prelude)], { cwd: dir })));
+  expect(steps.map(({ stdout }) => stdout)).toEqual(preludes.map(() => "setup\ninstall"));
+  expect(readFileSync(`${dir}/done`, "utf8")).toBe("setup\ninstall\n");
 });
 
 test("a rehearsal asks for no GPU", () => {

@@ -5,6 +5,7 @@ import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { LEADER_PORT, POD_RUN, type PodSetup } from "../../support/pod-layout.ts";
+import { Redactor } from "../../support/redact.ts";
 import { listOutput, readFrom, receiveFile, sendFile } from "./files.ts";
 import { Link, type Message } from "./link.ts";
 import type { Pipe } from "./pipes.ts";
@@ -19,9 +20,10 @@ const KILLED = 137;
 export class Member {
   readonly #node: number;
   readonly #containers: Map<string, Pipe>;
-  readonly #running = new Map<string, { container: string; offset: number }>();
+  readonly #running = new Map<string, { container: string; offset: number; redactor: Redactor }>();
   /** The version of each file that the leader has. */
   readonly #shared = new Map<string, string>();
+  #secrets: string[] = [];
   #isEnding = false;
 
   constructor(node: number, containers: Map<string, Pipe>) {
@@ -31,6 +33,7 @@ export class Member {
 
   /** Until the leader says that the job is over, or is gone. */
   async serve(setup: PodSetup, env: NodeJS.ProcessEnv): Promise<void> {
+    this.#secrets = setup.hiddenVariables.flatMap((name) => env[name] ?? []);
     const socket = await dial(this.#node === 0 ? "127.0.0.1" : (env.DISAGG_HOST_0 ?? ""));
     const link = new Link(socket, (message) => this.#obey(message));
     const named = networkInterfaces()[setup.networkInterface ?? ""]?.find(({ family }) => family === "IPv4");
@@ -59,7 +62,7 @@ export class Member {
     } else if (message.type === "start") {
       const { step, container, program } = message;
       writeFileSync(join(POD_RUN, `${step}.sh`), program);
-      this.#running.set(step, { container, offset: 0 });
+      this.#running.set(step, { container, offset: 0, redactor: new Redactor(this.#secrets) });
       this.#containers.get(container)?.write(`start ${step}\n`);
     } else if (message.type === "signal") {
       for (const [step, { container }] of this.#running) {
@@ -77,14 +80,15 @@ export class Member {
         const output = readFrom(join(POD_RUN, `${step}.out`), running.offset);
         if (output.length === 0) break;
         running.offset += output.length;
-        await link.send({ type: "output", step, data: output.toString("base64") });
+        await link.send({ type: "output", step, data: running.redactor.push(output).toString("base64") });
         if (output.length < SMALL_FILE_BYTES) break;
       }
       const hasEnded = status.endsWith("\n");
       if (!hasEnded && !isLost) continue;
       this.#running.delete(step);
       const note = hasEnded ? "" : `\n[disagg] the container ${running.container} of Pod ${this.#node} is gone\n`;
-      await link.send({ type: "output", step, data: Buffer.from(note).toString("base64") });
+      const rest = Buffer.concat([running.redactor.end(), Buffer.from(note)]);
+      await link.send({ type: "output", step, data: rest.toString("base64") });
       await this.#sync(link);
       await link.send({ type: "exit", step, status: hasEnded ? Number(status) : KILLED });
     }

@@ -52,6 +52,7 @@ function supervisorFiles(job: JobRequest): Record<string, string> {
     carriers: carrierNames(plan),
     networkInterface: plan.networkInterface,
     keepsCopy: settingsOf(job).resultPvc !== undefined,
+    hiddenVariables: Object.keys(settingsOf(job).envSecret ?? {}),
     // A search takes a folder for all that is in it.
     resultFiles: globs.flatMap((glob) => [glob, `${glob}/**`]).map((glob) => picomatch.makeRe(glob).source),
     measuringSteps: plan.expects.map(({ step }) => step),
