@@ -55,7 +55,28 @@ test("an image that does not exist ends the job at once, and a slow registry onl
   expect(reportAfter({ workload: job(), pods: [pulling("e:1: not found")] }).state).toBe("CONTAINER_ERROR");
   const slow = { workload: job(), pods: [pulling("i/o timeout")] };
   expect(reportAfter(slow)).toMatchObject({ phase: "queued", reason: "ImagePullBackOff: i/o timeout" });
-  expect(reportAfter({ ...slow, seconds: 601 }).state).toBe("CONTAINER_ERROR");
+  expect(reportAfter(slow, { ...slow, seconds: 602 }).state).toBe("CONTAINER_ERROR");
+});
+
+test("the time that a large image took to pull does not count as failing", () => {
+  const creating = { workload: job(), pods: [pod("Pending", container({ waiting: { reason: "ContainerCreating" } }))] };
+  const throttled = { workload: job(), pods: [pulling("429 Too Many Requests")], seconds: 900 };
+  expect(reportAfter(creating, throttled).phase).toBe("queued");
+});
+
+test.for([
+  ["failed to sync secret cache: timed out waiting for the condition", "PENDING"],
+  ['secret "hub" not found', "CONTAINER_ERROR"],
+  ["couldn't find key token in Secret perf/hub", "CONTAINER_ERROR"],
+])("CreateContainerConfigError: %s", ([message, state]) => {
+  const pods = [pod("Pending", container({ waiting: { reason: "CreateContainerConfigError", message } }))];
+  expect(reportAfter({ workload: job(), pods }).state).toBe(state);
+});
+
+test("a Job that Kueue holds back has Kueue's reason", () => {
+  const message = "couldn't assign flavors to pod set main: resource cpu unavailable in ClusterQueue";
+  const events = [{ involvedObject: { kind: "Workload", name: "job-j-1a2b3" }, reason: "Pending", message }];
+  expect(reportAfter({ workload: job({ suspend: true }), events }).reason).toContain(message);
 });
 
 test("a Pod with no node keeps the job queued, though the scheduler speaks of preemption", () => {

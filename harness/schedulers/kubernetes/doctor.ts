@@ -9,6 +9,8 @@ const NEEDED = [
   ...["create", "list", "delete"].map((verb) => [verb, "jobs.batch"]),
   ...["services", "configmaps", "secrets"].flatMap((kind) => ["create", "patch", "delete"].map((verb) => [verb, kind])),
   ["list", "pods"],
+  // kubectl reads a Pod before its log.
+  ["get", "pods"],
   ["delete", "pods"],
   ["get", "pods", "--subresource=log"],
   ["list", "events"],

@@ -1,27 +1,38 @@
 import type { Fault } from "./notes.ts";
-import { type ClusterEvent, conditionOf, containersOf, type Pod, timeOf } from "./objects.ts";
+import { type ClusterEvent, conditionOf, containersOf, type Pod } from "./objects.ts";
 
 /** The first explains the later ones. */
 const PRECEDENCE = ["OUT_OF_MEMORY", "PREEMPTED", "EVICTED", "NODE_FAIL", "TIMEOUT", "CONTAINER_ERROR"];
 const NODE_TROUBLE =
   /^(DeletionByTaintManager|DeletionByPodGC|TaintManagerEviction|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.*)$/;
-const NEVER_STARTS = /^(InvalidImageName|ErrImageNeverPull|CreateContainerConfigError|StartError|ContainerCannotRun)$/;
-const PULL_FAILED = /^(ErrImagePull|ImagePullBackOff|CreateContainerError)$/;
-const NO_SUCH_IMAGE = /not found|manifest unknown|unauthorized|denied|forbidden|no match for platform/i;
-/** A registry may only be busy. */
-const PULL_PATIENCE_MS = 600_000;
+const NEVER_STARTS = /^(InvalidImageName|ErrImageNeverPull|StartError|ContainerCannotRun)$/;
+/** The kubelet tries these again. */
+const START_FAILED = /^(ErrImagePull|ImagePullBackOff|CreateContainerError|CreateContainerConfigError)$/;
+const WILL_NOT_PASS =
+  /not found|manifest unknown|unauthorized|denied|forbidden|no match for platform|couldn't find key|runAsNonRoot/i;
+/** A registry, a runtime or the kubelet's cache of Secrets may only be busy. */
+const START_PATIENCE_MS = 600_000;
+
+export function isFailingToStart(pod: Pod): boolean {
+  return containersOf(pod).some(({ state }) => START_FAILED.test(state?.waiting?.reason ?? ""));
+}
 
 /** What the cluster did to a job, if anything: the best of what was known and what its Pods and events show now. */
-export function faultOf(known: Fault | undefined, pods: Pod[], events: ClusterEvent[], now: number): Fault | undefined {
+export function faultOf(
+  known: Fault | undefined,
+  pods: Pod[],
+  events: ClusterEvent[],
+  failingMs: number,
+): Fault | undefined {
   const faults = [
     ...(known ? [known] : []),
-    ...pods.flatMap((pod) => podFaults(pod, now)),
+    ...pods.flatMap((pod) => podFaults(pod, failingMs)),
     ...events.flatMap(eventFault),
   ];
   return faults.sort((a, b) => PRECEDENCE.indexOf(a.state) - PRECEDENCE.indexOf(b.state))[0];
 }
 
-function podFaults(pod: Pod, now: number): Fault[] {
+function podFaults(pod: Pod, failingMs: number): Fault[] {
   const faults: Fault[] = [];
   const add = (state: string | undefined, ...words: (string | undefined)[]): void => {
     if (state)
@@ -37,12 +48,11 @@ function podFaults(pod: Pod, now: number): Fault[] {
     add(stateFor(disruption.reason) ?? "EVICTED", disruption.reason, disruption.message);
   }
 
-  const age = now - (timeOf(pod.status?.startTime) ?? now);
   for (const { name, state, lastState } of containersOf(pod)) {
     const { reason = "", message = "" } = state?.waiting ?? state?.terminated ?? {};
     if ([reason, lastState?.terminated?.reason].includes("OOMKilled"))
       add("OUT_OF_MEMORY", `container ${name} was OOMKilled`);
-    const isHopeless = PULL_FAILED.test(reason) && (NO_SUCH_IMAGE.test(message) || age > PULL_PATIENCE_MS);
+    const isHopeless = START_FAILED.test(reason) && (WILL_NOT_PASS.test(message) || failingMs > START_PATIENCE_MS);
     if (isHopeless || NEVER_STARTS.test(reason)) add("CONTAINER_ERROR", `container ${name}`, reason, message);
   }
   return faults;
@@ -63,11 +73,7 @@ function stateFor(reason = ""): string | undefined {
 
 /** Why a job's Pods do not all run yet. */
 export function waitOf(pods: Pod[], events: ClusterEvent[], wanted: number): { reason?: string; blocked?: boolean } {
-  const latest = (reason: RegExp): ClusterEvent | undefined =>
-    events
-      .filter((event) => reason.test(event.reason ?? ""))
-      .sort((a, b) => (a.lastTimestamp ?? "").localeCompare(b.lastTimestamp ?? ""))
-      .at(-1);
+  const latest = (reason: RegExp): ClusterEvent | undefined => latestOf(events, reason);
   const refusal = pods.length < wanted ? latest(/^FailedCreate$/)?.message : undefined;
   if (refusal) {
     // Others' Pods use a quota up only for now, and a new namespace gets its service account within moments.
@@ -82,8 +88,23 @@ export function waitOf(pods: Pod[], events: ClusterEvent[], wanted: number): { r
       ({ type, status }) => type === "PodScheduled" && status === "False",
     );
     const waiting = containersOf(pod).find(({ state }) => state?.waiting)?.state?.waiting;
-    const cause = unscheduled ?? (waiting?.message ? waiting : (latest(/^Failed(Mount|AttachVolume)$/) ?? waiting));
+    const cause =
+      unscheduled ??
+      (waiting?.message ? waiting : (latest(/^Failed(Mount|AttachVolume|CreatePodSandBox)$/) ?? waiting));
     if (cause) return { reason: [cause.reason, cause.message].filter(Boolean).join(": ") };
   }
   return {};
+}
+
+/** Kueue says why on its own Workload: a quota, or a resource that the queue does not cover. */
+export function admissionWaitOf(events: ClusterEvent[]): { reason: string } {
+  const why = latestOf(events, /^Pending$/)?.message;
+  return { reason: `waiting for its queue to admit it${why ? `: ${why}` : ""}` };
+}
+
+function latestOf(events: ClusterEvent[], reason: RegExp): ClusterEvent | undefined {
+  return events
+    .filter((event) => reason.test(event.reason ?? ""))
+    .sort((a, b) => (a.lastTimestamp ?? "").localeCompare(b.lastTimestamp ?? ""))
+    .at(-1);
 }

@@ -31,6 +31,8 @@ export interface Memory {
   fault?: Fault;
   /** When a Pod was first seen to be in trouble. */
   troubleSince?: number;
+  /** When a container was first seen failing to start. Not the Pod's age: a large image takes long to pull. */
+  failingSince?: number;
 }
 
 /** A file each, so that `disagg status` cannot write over what the harness has just noted. */

@@ -16,6 +16,7 @@ import { SUPERVISOR } from "./step-containers.ts";
 
 const EVENTS = `${STATE_FOLDER}/events`;
 const CARRIER = /^results-\d+$/;
+const NEVER_RAN = /is waiting to start|does not have a host assigned/;
 const fourAtATime = pLimit(4);
 
 /** `unreadable` may pass; the others will not. */
@@ -65,7 +66,8 @@ export class PodOutput {
     try {
       logs = await Promise.all((carriers.length > 0 ? carriers : all).map((name) => this.#log(first, name)));
     } catch (error) {
-      return { kind: "unreadable", why: messageOf(error) };
+      const why = messageOf(error);
+      return { kind: NEVER_RAN.test(why) ? "absent" : "unreadable", why };
     }
     const slices = logs.flatMap((log) => frameIn(log) ?? []);
     const [opening = ""] = slices;

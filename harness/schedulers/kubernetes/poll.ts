@@ -42,7 +42,8 @@ async function pollNamespace(kubectl: Kubectl, live: Live[]): Promise<[string, J
     const sighting = {
       workload: own.find(({ kind }) => kind === address.kind),
       pods: own.filter(({ kind }) => kind === "Pod") as unknown as Pod[],
-      events: events.filter(({ involvedObject }) => involvedObject.name?.startsWith(address.name)),
+      // Kueue's Workload has the kind before the name.
+      events: events.filter(({ involvedObject }) => involvedObject.name?.includes(address.name)),
       isCancelled: readNote(job, "cancelled") === true,
       now: Date.now(),
     };

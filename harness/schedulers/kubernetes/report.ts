@@ -1,5 +1,5 @@
 import type { JobReport } from "../../model/job-report.ts";
-import { faultOf, waitOf } from "./faults.ts";
+import { admissionWaitOf, faultOf, isFailingToStart, waitOf } from "./faults.ts";
 import { kindNamed } from "./kinds.ts";
 import type { Address, Memory } from "./notes.ts";
 import { type ClusterEvent, type ClusterObject, containersOf, type Pod, timeOf } from "./objects.ts";
@@ -23,7 +23,8 @@ export function remember(address: Address, known: Memory, { workload, pods, even
   const hasStarted = (workload && kind.state(workload).hasStarted) ?? started.length >= address.nodes;
   const starts = started.flatMap(({ status }) => timeOf(status?.startTime) ?? []);
   const placed = [...pods].sort((a, b) => (kind.place(a) ?? pods.length) - (kind.place(b) ?? pods.length));
-  const fault = faultOf(known.fault, pods, events, now);
+  const failingSince = pods.some(isFailingToStart) ? (known.failingSince ?? now) : undefined;
+  const fault = faultOf(known.fault, pods, events, now - (failingSince ?? now));
   // A custom resource may replace a failed Pod and go on.
   const isInTrouble = address.kind === "Job" && (fault || pods.some(({ status }) => status?.phase === "Failed"));
   return {
@@ -31,6 +32,7 @@ export function remember(address: Address, known: Memory, { workload, pods, even
     startedAt: known.startedAt ?? (hasStarted ? Math.min(now, ...starts) : undefined),
     nodes: [...new Set([...known.nodes, ...placed.flatMap(({ spec }) => spec.nodeName ?? [])])],
     fault,
+    failingSince,
     troubleSince: known.troubleSince ?? (isInTrouble ? now : undefined),
   };
 }
@@ -70,8 +72,7 @@ export function reportOf(address: Address, memory: Memory, sighting: Sighting): 
     return ended("PREEMPTED", { detail: `its queue suspended the ${address.kind} after it had started` });
   }
   if (startedAt !== undefined) return { ...base, phase: "running", state: "RUNNING" };
-  const wait =
-    phase === "suspended" ? { reason: "waiting for its queue to admit it" } : waitOf(pods, events, address.nodes);
+  const wait = phase === "suspended" ? admissionWaitOf(events) : waitOf(pods, events, address.nodes);
   return { ...base, phase: "queued", state: "PENDING", ...wait };
 }
 

@@ -18,6 +18,8 @@ import { adoptions, creationFault, secretOf } from "./submission.ts";
 const MANIFESTS_FILE = join(STATE_FOLDER, "manifests.yaml");
 /** How long a good job's node may take to hand over its logs. */
 const FETCH_PATIENCE_MS = 300_000;
+/** A failed job's logs are all that explains it, but its other Pods may still hold GPUs. */
+const FAILED_FETCH_PATIENCE_MS = 60_000;
 /** A Pod on a dead node never finishes terminating. */
 const REMOVAL_PATIENCE_MS = 60_000;
 
@@ -138,10 +140,11 @@ export class KubernetesScheduler implements Scheduler {
   /** The job's last report, once its files are here. A good job whose files cannot all be had is not a good job. */
   async #fetch(job: JobHandle, address: Address, ended: JobReport): Promise<JobReport | undefined> {
     const shortfall = await new PodOutput(this.#kubectl, job, address, await this.#podsOf(address)).fetch();
-    if (shortfall?.kind === "unreadable" && ended.state === "COMPLETED") {
+    if (shortfall?.kind === "unreadable" && ["COMPLETED", "FAILED"].includes(ended.state)) {
       const since = readNote(job, "fetching") ?? Date.now();
       writeNote(job, "fetching", since);
-      if (Date.now() - since < FETCH_PATIENCE_MS) return undefined;
+      const patience = ended.state === "COMPLETED" ? FETCH_PATIENCE_MS : FAILED_FETCH_PATIENCE_MS;
+      if (Date.now() - since < patience) return undefined;
     }
     if (!shortfall) {
       const { failure } = await readJobRecord(job.dir);
