@@ -1,9 +1,12 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, test } from "vitest";
 import { text } from "../../harness/model/text.ts";
 import { leasePorts } from "../../harness/schedulers/local/ports.ts";
+import { isRunningScript } from "../../harness/schedulers/local/processes.ts";
 import { LocalScheduler } from "../../harness/schedulers/local/scheduler.ts";
 import { schedulerContract } from "./contract.ts";
 import { endOf, jobOf, runToEnd, service, step, until } from "./jobs.ts";
@@ -34,6 +37,16 @@ describe.concurrent("the local scheduler", () => {
   ])("no process is left when the script %s", async ([, script], context) => {
     const { read } = await runToEnd(scheduler, jobOf(context, [step("parent", script)]));
     await context.expect.poll(() => isRunning(Number(read("pid"))), { timeout: 20_000 }).toBe(false);
+  });
+
+  test("a script that has only just started is never taken for dead", async ({ expect }) => {
+    for (let round = 0; round < 200; round++) {
+      const child = spawn("bash", ["-c", "read -r", "the-script"]);
+      const seen = isRunningScript(child.pid, "the-script");
+      child.stdin.end();
+      await once(child, "exit");
+      expect([seen, isRunningScript(child.pid, "the-script")]).toEqual([true, false]);
+    }
   });
 
   test("the time limit holds", async (context) => {

@@ -5,10 +5,13 @@ const HAS_PROC = existsSync("/proc/self");
 
 /** Whether `pid` is still the process that runs `script`, and not a stranger that inherited the number. */
 export function isRunningScript(pid: number, script: string): boolean {
-  const command = HAS_PROC
-    ? readProc(pid, "cmdline")
-    : spawnSync("ps", ["-ww", "-o", "command=", "-p", String(pid)], { encoding: "utf8" }).stdout;
-  return (command ?? "").includes(script);
+  if (!HAS_PROC) {
+    const { stdout } = spawnSync("ps", ["-ww", "-o", "command=", "-p", String(pid)], { encoding: "utf8" });
+    return (stdout ?? "").includes(script);
+  }
+  // A process has no command line for a moment as it starts. A zombie and a kernel thread have no program either.
+  const command = readProc(pid, "cmdline");
+  return command === "" ? existsSync(`/proc/${pid}/exe`) : command.includes(script);
 }
 
 /** Ends what a job left behind when its script was killed outright. Linux only. */
