@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Result } from "../metrics/result.ts";
 import { directionOf } from "../metrics/samples.ts";
 import { LAST_STEP, LOGGED } from "../metrics/table.ts";
+import { shortened } from "../support/redact.ts";
 import { readLineBlocks } from "../support/stream-file.ts";
 import { isObject } from "./values.ts";
 
@@ -56,7 +57,8 @@ async function readRows(path: string, rows: Row[]): Promise<string | undefined> 
     for (const line of block.toString().split(/[\r\n]+/)) {
       if (line.trim() === "") continue;
       const row = rowOf(line);
-      if (!row) return `${basename(path)} has a line that is no JSON object with a whole _step: ${line.slice(0, 100)}`;
+      if (!row)
+        return `${basename(path)} has a line that is no JSON object with a whole _step: ${shortened(line, 100)}`;
       rows.push(row);
     }
   }

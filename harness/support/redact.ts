@@ -106,3 +106,8 @@ export function hideSecretValues(values: Record<string, string>, secrets: string
   const hide = (key: string, value: string): string => (isSecret(key, value) ? HIDDEN : redact(value, secrets));
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, hide(key, value)]));
 }
+
+/** The start of a text, with the mark by which `redact` finds a secret that the cut has split. */
+export function shortened(text: string, length: number): string {
+  return text.length > length ? text.slice(0, length) + CUT : text;
+}

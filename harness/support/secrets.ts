@@ -1,5 +1,8 @@
 const CREDENTIAL =
   /(^|_)(SECRETS?|CREDENTIALS?)(_|$)|PASS(WORD|WD|PHRASE)|WEBHOOK(_URL)?$|(^|_)(API|ACCESS|PRIVATE|AUTH|LICENSE)_?KEY(_|$)/;
+/** What Slurm, CI runners and Azure call theirs. */
+const BY_CUSTOM =
+  /(^|_)JWT(_V\d)?$|^(GH|GITHUB|GITLAB)_PAT$|^DOCKER_AUTH_CONFIG$|^AZURE_STORAGE_((ACCOUNT_)?KEY|CONNECTION_STRING)$/;
 /** In serving, most tokens are pieces of text: only a name that ends in the word may be a credential. */
 const TOKEN = /(^|_)(AUTH|ACCESS|API)?TOKEN(_\d+)?$|^(HF|GH|GITHUB)_TOKEN_/;
 const TEXT_TOKEN = /(^|_)(PER|MAX|MIN|NUM|FIRST|NEXT|LAST|EOS|BOS|PAD|STOP|DISABLE|ENABLE)_/;
@@ -11,7 +14,7 @@ const URL_WITH_PASSWORD = /^[\w+]+:\/\/[^\s/:@]+:[^\s/@]+@\S+$/;
 export function isSecretName(name: string): boolean {
   const upper = name.toUpperCase().replaceAll("-", "_");
   if (POINTER.test(upper)) return false;
-  return CREDENTIAL.test(upper) || (TOKEN.test(upper) && !TEXT_TOKEN.test(upper));
+  return CREDENTIAL.test(upper) || BY_CUSTOM.test(upper) || (TOKEN.test(upper) && !TEXT_TOKEN.test(upper));
 }
 
 /** A switch such as `SKIP_PASSWORD_CHECK: 1` hides nothing; a URL with a password in it does, whatever its name. */

@@ -81,6 +81,13 @@ describe.concurrent("the job's watch over its servers' logs", { timeout: 120_000
     context.expect(record.failure?.kind).toBe(kind);
   });
 
+  test("a long fatal line is quoted up to a whole word, so that no secret is cut in two", async (context) => {
+    const start = `fatal ${"x".repeat(380)}`;
+    const server = printing("server", [`${start} planted-0123456789`], { fatalPatterns: ["^fatal"] });
+    const { record } = await runToEnd(scheduler, jobOf(context, [server, step("client", "sleep 60")]));
+    context.expect(record.failure?.message).toBe(`server.out shows a fatal error: ${start}…`);
+  });
+
   test("no harmless pattern vetoes a config's own fatal pattern", async (context) => {
     const server = printing("server", ["WARNING no RDMA device, falling back to TCP"], {
       fatalPatterns: ["back to TCP"],

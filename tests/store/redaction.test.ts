@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Redactor, redact } from "../../harness/support/redact.ts";
+import { Redactor, redact, secretValues, shortened } from "../../harness/support/redact.ts";
 
 function streamed(chunks, secrets) {
   const redactor = new Redactor(secrets);
@@ -42,4 +42,13 @@ test.each([
 
 test("what is left of a secret at a quotation's ends is hidden", () => {
   expect(redact("…456789abcdef and 0123456789…", ["0123456789abcdef"])).toBe("…[secret] and [secret]…");
+});
+
+test("a secret that a shortened quotation splits is hidden", () => {
+  expect(redact(shortened("key=0123456789abcdef", 14), ["0123456789abcdef"])).toBe("key=[secret]…");
+});
+
+test("the credentials that Slurm and CI runners set are secrets, whatever they are called", () => {
+  const env = { SLURM_JWT: "a", CI_JOB_JWT_V2: "b", GITHUB_PAT: "c", DOCKER_AUTH_CONFIG: "d", AZURE_STORAGE_KEY: "e" };
+  expect(secretValues({ ...env, NCCL_ALGO_PAT: "f", JWT_ISSUER: "g" })).toEqual(Object.values(env));
 });

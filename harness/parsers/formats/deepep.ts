@@ -1,4 +1,5 @@
 import type { Point, Result } from "../../metrics/result.ts";
+import { shortened } from "../../support/redact.ts";
 import { IncompleteResultError } from "../errors.ts";
 import type { TextFormat } from "../format.ts";
 import { measured } from "../values.ts";
@@ -32,7 +33,7 @@ export const deepepConsole: TextFormat = {
     return {
       read({ raw, text }) {
         isDeepep ||= OWN_LINE.test(raw);
-        if (/\bAssertionError\b|Assertion (failed|error)/.test(text)) failure ??= text.slice(0, 200);
+        if (/\bAssertionError\b|Assertion (failed|error)/.test(text)) failure ??= shortened(text, 200);
         const usesFp8 = /use_fp8_dispatch=(\w+)/.exec(raw)?.[1];
         if (usesFp8) dtype = /^(0|False)$/.test(usesFp8) ? "bf16" : "fp8";
         if (!raw.includes("GB/s")) return;

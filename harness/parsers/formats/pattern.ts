@@ -3,6 +3,7 @@ import { METRIC_NAMES, metricInfo } from "../../metrics/table.ts";
 import type { ResultPattern } from "../../model/plan.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { shortened } from "../../support/redact.ts";
 import { IncompleteResultError } from "../errors.ts";
 import type { LineReader, TextFormat } from "../format.ts";
 import { numberOf } from "../values.ts";
@@ -75,7 +76,7 @@ function resultOf(match: RegExpMatchArray, pattern: ResultPattern): Result {
     const [metric, value] = [metricOf(group, pattern), numberOf(text)];
     if (!metric) result.point[group] = value ?? text;
     else if (value !== undefined) result.metrics[metric] = value;
-    else throw new IncompleteResultError(`"${match[0].slice(0, 200)}" lacks a number for ${metric}`);
+    else throw new IncompleteResultError(`"${shortened(match[0], 200)}" lacks a number for ${metric}`);
   }
   return result;
 }

@@ -45,12 +45,18 @@ scan_logs() {
       line=$(without_colour <"$chunk" | matching -e "$FATAL_LINES" | matching -v -m 1 -e "$HARMLESS_LINES")
       if [ -n "${DOUBTED_LINES[index]:-}" ] || [ -n "$(grave_lines <"$chunk")" ]; then weigh_last_words "$index"; fi
     fi
-    [ -z "$line" ] || fail fatal_log "${log#"$DISAGG_OUTPUT"/}" "${log##*/} shows a fatal error: ${line:0:400}"
+    [ -z "$line" ] || fail fatal_log "${log#"$DISAGG_OUTPUT"/}" "${log##*/} shows a fatal error: $(quoted "$line")"
     # An unfinished line is read again, whole, next time.
     [ -z "$(tail -c 1 "$chunk")" ] || size=$((size - $(tail -n 1 "$chunk" | wc -c)))
     WATCHED_OFFSETS[index]=$size
   done
 } 2>/dev/null
+
+# Cut between words, since half of a secret would not be found and hidden.
+quoted() {
+  local start=${1:0:400}
+  if [ "$start" = "$1" ]; then printf %s "$1"; else printf '%s…' "${start%[ ,\"\']*}"; fi
+}
 
 matching() { LC_ALL=C grep -aE "$@"; }
 without_colour() { LC_ALL=C sed $'s/\033\\[[0-9;]*[A-Za-z]//g'; }
@@ -81,7 +87,7 @@ settle_doubts() {
     scan_logs
     [ -n "${DOUBTED_LINES[index]:-}" ] || continue
     log=${WATCHED_LOGS[index]}
-    fail fatal_log "${log#"$DISAGG_OUTPUT"/}" "${log##*/} stops at an error: ${DOUBTED_LINES[index]:0:400}"
+    fail fatal_log "${log#"$DISAGG_OUTPUT"/}" "${log##*/} stops at an error: $(quoted "${DOUBTED_LINES[index]}")"
   done
 }
 
