@@ -16,6 +16,10 @@ roles: {agg: {nodes: ${nodes}, workers: 1}}
 benchmark: {type: sa-bench, isl: 8, osl: 4, concurrencies: [2]}
 `;
 
+const KVBENCH = (keys) => `model: {container: fabric}
+benchmark: {type: nixl-kvbench, model: m.yaml, model_cfg: c.yaml, ${keys}}
+`;
+
 const planned = (text, options = {}) => planTest(load(text, options)[0], settings);
 const errorsOf = (text) => planned(text).errors.map(({ key, message }) => `${key} ${message}`);
 
@@ -131,6 +135,14 @@ test.for([
   [`${SGLANG}kubernetes: {gpu_resource_mode: mig}`, /mig needs mig_profile/],
   [`${SGLANG}kubernetes: {security: {mode: restricted}}`, /\/models\/m is a path on the node/],
   [`${SGLANG}environment: {LONG: ${"x".repeat(1_020_000)}}`, /a ConfigMap holds 1024/],
+  [
+    KVBENCH('backend: GDS, device_list: "1:F:/a.bin", total_buffer_size: 1mb'),
+    /cannot mount a file that its job makes/,
+  ],
+  [
+    `${KVBENCH("git_repos: [{url: /r.git, commit: a}]")}resources: {nodes: 2}`,
+    /git_repos a clone is made in the first Pod/,
+  ],
   [`${SGLANG}kubernetes: {qeue: a}`, /^kubernetes.qeue .*queue/],
 ])("what cannot run there is refused by name: %#", ([text, expected]) => {
   expect(errorsOf(text)).toEqual(matching(expected));
