@@ -41,7 +41,7 @@ describe.concurrent("the local scheduler", () => {
 
   test("a script that has only just started is never taken for dead", async ({ expect }) => {
     for (let round = 0; round < 200; round++) {
-      const child = spawn("bash", ["-c", "read -r", "the-script"]);
+      const child = spawn("bash", ["--norc", "-c", "read -r", "the-script"]);
       const seen = isRunningScript(child.pid, "the-script");
       child.stdin.end();
       await once(child, "exit");
