@@ -45,10 +45,10 @@ test.for([
   expect(report).toMatchObject({ phase: "ended", state, nodes: ["n1"] });
 });
 
-test("a plain failure keeps its exit code, and a Pod that only vanished is lost", () => {
+test("a plain failure keeps its exit code, and a Pod that only vanished was evicted", () => {
   const pods = [pod("Failed", container({ terminated: { exitCode: 3, reason: "Error" } }))];
   expect(reportAfter({ workload: failedJob, pods })).toMatchObject({ state: "FAILED", exit: "3:0" });
-  expect(reportAfter(running, { workload: failedJob }).state).toBe("LOST");
+  expect(reportAfter(running, { workload: failedJob }).state).toBe("EVICTED");
 });
 
 test("an image that does not exist ends the job at once, and a slow registry only after ten minutes", () => {

@@ -91,5 +91,6 @@ function failureOf(
   const isExplained =
     address.kind !== "Job" ||
     pods.some(({ status, metadata }) => status?.phase === "Failed" && !metadata.deletionTimestamp);
-  return isExplained ? { state: "FAILED", reason } : { state: "LOST", detail: "one of its Pods was deleted" };
+  // A drain leaves no event, and its mark goes with the Pod, which may be gone between two polls.
+  return isExplained ? { state: "FAILED", reason } : { state: "EVICTED", detail: "one of its Pods was deleted" };
 }
