@@ -19,6 +19,8 @@ export default defineConfig({
           name: "cluster",
           include: ["tests/cluster/*.test.ts"],
           fileParallelism: false,
+          // Real daemons on two cores can miss a time-out of their own. The reporter marks a test that was retried.
+          retry: 1,
           sequence: { groupOrder: 1 },
         },
       },

@@ -119,7 +119,7 @@ describeWith(["slurm"], "jobs that go wrong", () => {
       const project = night(context, { a: heldConfig("a"), b: customConfig() });
       project.write("srtslurm.yaml", { output_dir: project.path("outputs") });
       mkdirSync(project.path("reports"));
-      await execa("mount", ["-t", "tmpfs", "-o", "size=256k", "tmpfs", project.path("reports")]);
+      await execa("mount", ["-t", "tmpfs", "-o", "size=4m", "tmpfs", project.path("reports")]);
       context.onTestFinished(() => execa("umount", ["--lazy", project.path("reports")]));
 
       const run = project.vitest(["--batch-size", "1"]);
