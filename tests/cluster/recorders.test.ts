@@ -2,6 +2,7 @@ import { delimiter } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
+import { userEnv } from "../support/project.ts";
 import { describeWith, serviceEnv } from "../support/services.ts";
 import { jobFiles, MOCKER, projectOnLab } from "./on-lab.ts";
 
@@ -81,7 +82,7 @@ describeWith(SERVICES, "with recorders in place of the engines", () => {
         );
         expect(launch).toMatchObject({ nodes: [...nodes].sort(), argv, env });
         const unplanned = Object.keys(launch.env).filter(
-          (name) => !(name in env || name in process.env || name in submitter || AMBIENT.test(name)),
+          (name) => !(name in env || name in userEnv() || name in submitter || AMBIENT.test(name)),
         );
         expect(unplanned).toEqual([]);
       }
