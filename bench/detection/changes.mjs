@@ -1,8 +1,8 @@
 // Scores the change detector: on generated nightly series, and on labelled ones if a folder of them is given.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { findChanges } from "../dist/gates/changes.js";
-import { tableLines } from "../dist/support/table.js";
+import { findChanges } from "../../dist/gates/changes.js";
+import { tableLines } from "../../dist/support/table.js";
 import { f1 } from "./f1.mjs";
 import { randomSource } from "./noise.mjs";
 

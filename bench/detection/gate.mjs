@@ -1,11 +1,11 @@
 // Scores the history gate. Usage: gate.mjs [--seeds N] [--series FILE]. Exits 1 if a mean misses its target.
 import { existsSync, readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { mean, median, sum } from "../dist/gates/summary.js";
-import { tableLines } from "../dist/support/table.js";
+import { mean, median, sum } from "../../dist/gates/summary.js";
+import { tableLines } from "../../dist/support/table.js";
 import { replay, TESTS } from "./replay.mjs";
 
-const DEFAULT_SERIES = new URL("../../shared/corpus/series/stationary.json", import.meta.url);
+const DEFAULT_SERIES = new URL("../../../shared/corpus/series/stationary.json", import.meta.url);
 const ONE_METRIC = { falselyRed: 1, caught: 190, extraJobs: 0.03 };
 const MANY_METRICS = { falselyRed: 2, caught: 185, extraJobs: 0.1 };
 

@@ -1,6 +1,6 @@
 // Replays series night by night through the gate. Higher is worse, and the level is 100.
-import { MAX_RERUNS } from "../dist/gates/history.js";
-import { judgeHistory } from "../dist/gates/history-gate.js";
+import { MAX_RERUNS } from "../../dist/gates/history.js";
+import { judgeHistory } from "../../dist/gates/history-gate.js";
 import { randomSource } from "./noise.mjs";
 
 export const TESTS = 200;

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 
 // Loaded by Node itself: through Vitest's module runner it is several times slower.
-const { replay } = createRequire(import.meta.url)("../../bench/replay.mjs");
+const { replay } = createRequire(import.meta.url)("../../bench/detection/replay.mjs");
 
 test.each([1, 2, 3])("of 200 tests of one metric, with seed %d, the gate meets its targets", (seed) => {
   const { falselyRed, caught, extraJobs } = replay({ seed });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { randomSource } from "../../bench/noise.mjs";
+import { randomSource } from "../../bench/detection/noise.mjs";
 import { findChanges } from "../../harness/gates/changes.ts";
 import { findShifts } from "../../harness/gates/shifts.ts";
 

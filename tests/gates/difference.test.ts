@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { randomSource } from "../../bench/noise.mjs";
+import { randomSource } from "../../bench/detection/noise.mjs";
 import { pairedDifference, welchDifference } from "../../harness/gates/difference.ts";
 import { classifyProbe, endsDiffer } from "../../harness/gates/probe.ts";
 import { studentCritical } from "../../harness/gates/student.ts";
