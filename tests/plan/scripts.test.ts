@@ -149,6 +149,15 @@ describe("installing Dynamo", () => {
     expect(read("pip.log")).toBe("install --quiet ai-dynamo-runtime==1.4.2 ai-dynamo==1.4.2\n");
   });
 
+  it("happens again when a job's ID recurs on a node", async () => {
+    const { run, read } = sandbox(PIP);
+    for (const DISAGG_START_ID of ["first", "second"]) {
+      await run("install-dynamo", ["release", "1.4.2"], { SLURM_STEP_ID: "4", DISAGG_START_ID });
+      await run("install-trtllm", ["a.whl"], { SLURM_STEP_ID: "4", DISAGG_START_ID });
+    }
+    expect(read("pip.log").match(/^install/gm)).toHaveLength(4);
+  });
+
   it("fails when pip does", async () => {
     expect((await sandbox({ python3: '[ "$3" = --version ]' }).run("install-dynamo", ["release", "9"])).exitCode).toBe(
       1,

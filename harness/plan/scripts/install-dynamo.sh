@@ -83,7 +83,7 @@ replace_dependency() { # 'CRATE = ...'
 }
 
 # A step's tasks on one node share a container, so the first installs and the others wait.
-marker=${TMPDIR:-/tmp}/disagg-dynamo.$DISAGG_JOB_ID.${SLURM_STEP_ID:-$$}.${SLURM_NODEID:-0}
+marker=${TMPDIR:-/tmp}/disagg-dynamo.$DISAGG_JOB_ID.${DISAGG_START_ID:-}.${SLURM_STEP_ID:-$$}.${SLURM_NODEID:-0}
 mkdir -p "${marker%/*}"
 exec 9>>"$marker"
 flock 9

@@ -86,6 +86,9 @@ finish() {
 run_job() {
   STAGE=startup SIGNALLED=
   identify_job
+  # Job IDs recur, after a requeue or a controller's reset, and a node's /tmp outlives them.
+  DISAGG_START_ID=$(date +%s)-$$-$RANDOM
+  export DISAGG_START_ID
   claim_folder
   trap finish EXIT
   trap 'on_signal TERM 143' TERM
