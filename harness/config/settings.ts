@@ -10,6 +10,7 @@ import { readTextFile } from "../support/text-file.ts";
 
 const FILE_NAME = "disagg.yaml";
 const DEFAULT_BATCH_SIZE = 5;
+const ORDERS = ["longest", "list"] as const;
 
 /** Throws what it expected. Relative paths start at `base`. */
 type Reader<T> = (value: unknown, base: string) => T;
@@ -56,6 +57,7 @@ const READERS = {
   testlist: words,
   batch_size: integer,
   max_nodes: integer,
+  order: (value) => ORDERS.find((name) => name === String(value).toLowerCase()) ?? expected("longest or list"),
   scheduler,
   gpu_type: (value, base) => words(value, base).toLowerCase(),
   poll_interval: (value, base) => seconds(value, base) || expected("a time above zero"),
@@ -126,6 +128,7 @@ export function loadSettings(
     hasDefaultHistory: given.history === undefined,
     batch_size: DEFAULT_BATCH_SIZE,
     max_nodes: 0,
+    order: "longest",
     queue_timeout: 12 * 3600,
     result_timeout: 30,
     image: [],

@@ -176,6 +176,10 @@ export function nodeCount(plan: LaunchPlan): number {
   return plan.allocation.reduce((sum, component) => sum + component.nodes, 0);
 }
 
+export function gpuCount(plan: Pick<LaunchPlan, "allocation">): number {
+  return plan.allocation.reduce((sum, { nodes, gpusPerNode }) => sum + nodes * gpusPerNode, 0);
+}
+
 export function stepsOf(plan: LaunchPlan): Step[] {
   return plan.phases.flatMap((phase) => phase.steps);
 }

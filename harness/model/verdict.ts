@@ -119,7 +119,18 @@ export interface Verdict {
   perfLabels?: PerfLabels;
   gpuHours: number;
   waiver?: Waiver & { ageDays?: number; expired: boolean };
+  /** Present only if its time limit fits its history badly. */
+  timeLimit?: TimeLimitAdvice;
   notes: string[];
+}
+
+export interface TimeLimitAdvice {
+  /** 0 is no limit. */
+  limitSeconds: number;
+  suggestedSeconds: number;
+  /** The longest job of this many earlier runs. */
+  longestSeconds: number;
+  runs: number;
 }
 
 export interface VerdictHistory {

@@ -6,7 +6,17 @@ import { lastGoodLines } from "./history.ts";
 import { fenced, link, plain } from "./markdown-text.ts";
 import { isAllWell, type RunResults } from "./results.ts";
 import { alertsOf, countsOf, factsOf, hasNoLimit, simulationNoticeOf, titleOf } from "./run-news.ts";
-import { fabricNoteOf, headlineOf, missedChecks, nameOf, runOf, shortened, sinceOf, worstFirst } from "./test-news.ts";
+import {
+  fabricNoteOf,
+  headlineOf,
+  missedChecks,
+  nameOf,
+  runOf,
+  shortened,
+  sinceOf,
+  timeLimitNoteOf,
+  worstFirst,
+} from "./test-news.ts";
 
 /** GitHub drops a step's whole summary if it is larger. */
 export const STEP_SUMMARY_BYTES = 1024 * 1024;
@@ -42,6 +52,7 @@ export function markdownOf(results: RunResults, mostBytes = USUAL_BYTES): string
       : []),
     ...(red.length > 0 && green.length > 0 ? ["\n\n### The other tests"] : []),
     ...table(green, results),
+    ...timeLimits(tests, results),
   ];
   let room = mostBytes - Buffer.byteLength(CUT_SHORT) - 1;
   const fitting = pieces.filter((piece) => {
@@ -83,6 +94,14 @@ function table(tests: Verdict[], results: RunResults): string[] {
     return `\n| ${cells.join(" | ")} | ${test.gpuHours > 0 ? hours(test.gpuHours) : ""} |`;
   });
   return rows.length > 0 ? ["\n\n| Status | Test | Result | GPU-h |\n| --- | --- | --- | ---: |", ...rows] : [];
+}
+
+function timeLimits(tests: Verdict[], results: RunResults): string[] {
+  const items = tests.flatMap((test) => {
+    const note = timeLimitNoteOf(test);
+    return note ? `\n- ${titleFor(test, results)}: ${text(note)}` : [];
+  });
+  return items.length > 0 ? ["\n\n### Suggested time limits\n", ...items] : [];
 }
 
 function titleFor(test: Verdict, { run }: RunResults): string {

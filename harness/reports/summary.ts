@@ -19,6 +19,7 @@ export function summaryOf({ run, tests }: RunResults, folder: string): string {
   });
   const counts = byStatus.flatMap((group) => (group[0] ? `${group.length} ${group[0].status}` : []));
   const unlimited = tests.filter(hasNoLimit);
+  const misfits = tests.filter((test) => test.timeLimit).length;
   const flaky = Object.entries(run.flakyNodes).map(([node, count]) => `${node} (${count} times)`);
   const lines = [
     ...tableLines([["Status", "Test", "GPU-h", "Baseline", ""], ...rows]),
@@ -31,6 +32,7 @@ export function summaryOf({ run, tests }: RunResults, folder: string): string {
     ...tests.flatMap(({ id, waiver }) =>
       waiver?.expired ? `The waiver of ${id} has expired: ${describeWaiver(waiver)}` : [],
     ),
+    misfits > 0 && `The reports suggest a better time limit for ${plural(misfits, "test")}.`,
     flaky.length > 0 && `Nodes that failed repeatedly: ${flaky.join(", ")}`,
     ...(run.parts ?? [run]).map(
       ({ id, leftBehind }) =>

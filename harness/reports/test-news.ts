@@ -2,6 +2,7 @@
 import { distance, subject } from "../gates/figures.ts";
 import { metricInfo } from "../metrics/table.ts";
 import { type Check, STATUSES, type Verdict } from "../model/verdict.ts";
+import { formatDuration } from "../support/duration.ts";
 import { plural } from "../support/plural.ts";
 import { rounded, utcTime } from "./format.ts";
 import type { RunResults } from "./results.ts";
@@ -82,6 +83,21 @@ export function shortened(text: string, most: number): string {
 export function describeWaiver({ reason, ageDays, until }: NonNullable<Verdict["waiver"]>): string {
   const facts = [ageDays !== undefined && `${plural(ageDays, "day")} old`, until ? `until ${until}` : "no end date"];
   return `${reason} (${facts.filter(Boolean).join(", ")})`;
+}
+
+/** Undefined if its time limit suits it. */
+export function timeLimitNoteOf({ timeLimit }: Verdict): string | undefined {
+  if (!timeLimit) return undefined;
+  const { limitSeconds, suggestedSeconds, longestSeconds, runs } = timeLimit;
+  const present = limitSeconds > 0 ? formatDuration(limitSeconds) : "no limit";
+  const reason = `the longest of its last ${runs} jobs took ${formatDuration(longestSeconds)}`;
+  return `${clockTime(suggestedSeconds)} in place of ${present}: ${reason}`;
+}
+
+/** As `time_limit` takes it. */
+function clockTime(seconds: number): string {
+  const parts = [seconds / 3600, (seconds % 3600) / 60, seconds % 60];
+  return parts.map((part) => String(Math.floor(part)).padStart(2, "0")).join(":");
 }
 
 /** How long it has been worse than its baseline. */

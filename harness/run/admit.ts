@@ -17,6 +17,7 @@ import { InputError } from "../support/errors.ts";
 import type { Rules } from "../triage/index.ts";
 import { decide, type Judging, OTHER_NODES_PATIENCE_SECONDS, unconfirmed } from "./confirm.ts";
 import type { RunnableTest } from "./coordinator.ts";
+import { expectedDuration, timeLimitAdvice } from "./durations.ts";
 import type { RunHistory, TestHistory } from "./history.ts";
 import { seriesKeyOf } from "./history-series.ts";
 import { inspect } from "./inspect.ts";
@@ -107,11 +108,13 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
   }
   for (const note of heading.notes) admission.note(note);
   const job = { testCase: test.case, plan: test.replan?.(plan) ?? plan, cluster, heading };
+  const history = await historyOf(test, job, { ...admission, project });
+  heading.timeLimit = cluster.remote ? timeLimitAdvice(history?.past ?? [], plan.timeLimitSeconds) : undefined;
   const judging: Judging = {
     heading,
     testCase: test.case,
     thresholds: test.isProbe ? [] : thresholdsOn(cluster.name, test.case.thresholds),
-    history: await historyOf(test, job, { ...admission, project }),
+    history,
     baselineGpus: (uneditedPlan(test, cluster, project) ?? plan).workerGpus,
     // Whoever asks for a number of repetitions gets that many jobs.
     confirm: test.repeat === undefined && admission.history.confirm,
@@ -169,6 +172,7 @@ function runnable(
     key,
     scheduler: schedulerOf(testCase, settings),
     nodes: cluster.remote ? nodeCount(plan) : 0,
+    expectedSeconds: expectedDuration(judging.history?.past ?? [], plan.timeLimitSeconds).seconds,
     resilience,
     get limits() {
       const usual = resilience.queueTimeoutSeconds ?? settings.queue_timeout;

@@ -10,17 +10,13 @@ import { unmetNeed } from "./prerequisites.ts";
 import { INTERRUPTED, Submitter, unwritable } from "./submitter.ts";
 import type { JobLimits } from "./watched-job.ts";
 import { type WatchContext, Watcher } from "./watcher.ts";
-import { type Release, Window } from "./window.ts";
+import { type Demand, demandsOf, type Release, type Sized, Window, type WindowSettings } from "./window.ts";
 
 /** A test as the coordinator sees it. Its entry must already be in the journal. */
-export interface RunnableTest {
-  key: string;
+export interface RunnableTest extends Sized {
   scheduler: SchedulerName;
-  nodes: number;
   resilience: Resilience;
   limits: JobLimits;
-  /** The keys of the tests that must end first. Each has its verdict, or is started no later than this one. */
-  needs?: string[];
   /** Its nth job, from 1, with a name and folder of its own. */
   job(number: number, since: number): Promise<JobRequest>;
   inspect(job: JobState, ended: JobReport): Promise<Outcome>;
@@ -32,11 +28,16 @@ export interface RunnableTest {
 
 export interface CoordinatorContext extends Omit<WatchContext, "onProgress"> {
   schedulers: Record<SchedulerName, Scheduler>;
-  batchSize: number;
-  maxNodes: number;
+  window: WindowSettings;
   /** Stop after this many red verdicts; 0 never does. */
   bail: number;
   say(key: string, message: string): void;
+}
+
+/** A test's place in the window. */
+interface Slot {
+  demand: Demand;
+  release?: Release;
 }
 
 const OUTAGE: Cause = {
@@ -58,7 +59,7 @@ export class Coordinator {
   constructor(context: CoordinatorContext) {
     this.#context = context;
     setMaxListeners(0, this.#stopping.signal);
-    this.#window = new Window(context.batchSize, context.maxNodes);
+    this.#window = new Window(context.window, () => context.clock.now());
     this.#submitter = new Submitter({ ...context, stopped: this.#stopping.signal });
   }
 
@@ -66,14 +67,15 @@ export class Coordinator {
     return this.#stopping.signal.aborted;
   }
 
-  /** Starts the tests in this order, after those that already have a job in flight. */
+  /** What a test needs has its verdict, or is started no later. Jobs that are in flight already keep their places. */
   start(tests: RunnableTest[]): Promise<Verdict>[] {
-    const slots = tests.map((test) => {
-      const last = this.#jobsOf(test).at(-1);
-      return last && !last.ended && !last.withdrawn ? this.#window.occupy(test.nodes) : undefined;
+    const slots = demandsOf(tests).map((demand, index): Slot => {
+      const last = this.#jobsOf(tests[index] as RunnableTest).at(-1);
+      if (!last || last.ended || last.withdrawn) return { demand };
+      return { demand, release: this.#window.occupy(demand, last.started?.startedAt) };
     });
     return tests.map((test, index) => {
-      const ending = this.#run(test, { release: slots[index] });
+      const ending = this.#run(test, slots[index] as Slot);
       this.#endings.set(test.key, ending);
       return ending;
     });
@@ -95,7 +97,7 @@ export class Coordinator {
     for (const watcher of this.#watchers.values()) watcher.stop();
   }
 
-  async #run(test: RunnableTest, slot: { release?: Release }): Promise<Verdict> {
+  async #run(test: RunnableTest, slot: Slot): Promise<Verdict> {
     try {
       const failAlone = (error: unknown): Promise<Verdict> =>
         test.conclude(this.#jobsOf(test), "infra", harnessFault(error));
@@ -105,24 +107,25 @@ export class Coordinator {
     }
   }
 
-  async #decide(test: RunnableTest, slot: { release?: Release }): Promise<Verdict> {
+  async #decide(test: RunnableTest, slot: Slot): Promise<Verdict> {
     const { journal, clock, bail, say } = this.#context;
     const jobs = this.#jobsOf(test);
     const unmet = jobs.length === 0 && test.needs?.length ? await this.#awaitNeeds(test.needs) : undefined;
     if (unmet) return test.conclude(jobs, "cancelled", this.isStopped ? INTERRUPTED : unmet);
     // What stopped an earlier harness, such as a full disk, may have been mended since.
     let isSecondChance = isUnfinished(jobs.at(-1)?.withdrawn, false);
+    // Under --bail the verdict comes first, or a job would be submitted only to be cancelled.
+    const makeRoom = (): void => void (bail === 0 && slot.release?.());
     for (;;) {
       const job = jobs.at(-1);
       if (job && !job.withdrawn && !job.ended) {
-        await this.#watcherFor(job.scheduler).watch(job, test.limits);
+        await this.#watcherFor(job.scheduler).watch(job, test.limits, makeRoom);
         if (!job.ended && !job.withdrawn) {
           return this.isStopped ? test.conclude(jobs, "cancelled", INTERRUPTED) : test.conclude(jobs, "infra", OUTAGE);
         }
         this.#submitter.roomMayHaveFreed();
       }
-      // Under --bail the verdict comes first, or a job would be submitted only to be cancelled.
-      if (bail === 0) slot.release?.();
+      makeRoom();
       if (job?.ended && !job.outcome) {
         journal.note({ type: "outcome", name: job.name, outcome: await test.inspect(job, job.ended) });
       }
@@ -139,7 +142,7 @@ export class Coordinator {
         say(test.key, step.delaySeconds > 0 ? `${step.why}, in ${formatDuration(step.delaySeconds)}` : step.why);
       }
       if (step.delaySeconds > 0) await clock.sleep(step.delaySeconds, this.#stopping.signal);
-      if (!this.isStopped) slot.release = await this.#window.acquire(test.nodes);
+      if (!this.isStopped) slot.release = await this.#window.acquire(slot.demand);
       if (this.isStopped) return test.conclude(jobs, "cancelled", INTERRUPTED);
       const fault = await this.#submit(test, jobs.length + 1, step.avoidNodes);
       if (fault) return test.conclude(jobs, fault.class === "config" ? "invalid" : "infra", fault);

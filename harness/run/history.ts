@@ -189,5 +189,7 @@ export function recordedTestOf({ id, status, simulated, attempts, checks, histor
     ...(status === "regressed" && { regressed: true as const }),
   }));
   const missedThreshold = checks.some(({ source, ok }) => source === "threshold" && !ok) || undefined;
-  return [{ id, cluster, series, definition, simulated, missedThreshold, nodes: first.nodes, identity, figures }];
+  const { nodes, startedAt, endedAt } = first;
+  const seconds = startedAt && endedAt ? Math.round((Date.parse(endedAt) - Date.parse(startedAt)) / 1000) : undefined;
+  return [{ id, cluster, series, definition, simulated, missedThreshold, nodes, seconds, identity, figures }];
 }

@@ -8,7 +8,7 @@ import { outcomesOf } from "./next-step.ts";
 /** The parts of a verdict that are known before any job runs. */
 export type Heading = Pick<
   Verdict,
-  "id" | "repeat" | "kind" | "labels" | "simulated" | "perfLabels" | "waiver" | "notes"
+  "id" | "repeat" | "kind" | "labels" | "simulated" | "perfLabels" | "waiver" | "timeLimit" | "notes"
 >;
 
 export function thresholdsOn(cluster: string, thresholds: Threshold[]): Threshold[] {

@@ -1,7 +1,7 @@
 import { checkIntegrity } from "../gates/integrity.ts";
 import { type Case, DEFAULT_RETRY_ON } from "../model/case.ts";
 import type { JobReport } from "../model/job-report.ts";
-import type { LaunchPlan } from "../model/plan.ts";
+import { gpuCount, type LaunchPlan } from "../model/plan.ts";
 import type { Attempt, Cause, Check, Outcome } from "../model/verdict.ts";
 import type { Cluster } from "../schedulers/scheduler.ts";
 import type { JobState } from "../store/run-state.ts";
@@ -54,7 +54,7 @@ function attemptOf(job: JobState, ended: JobReport, { record, identity }: Readin
   const nodes = [record.nodes, job.started?.nodes ?? [], ended.nodes].find((list) => list.length > 0) ?? [];
   const startedAt = ended.startedAt ?? job.started?.startedAt ?? record.startedAt;
   const endedAt = ended.endedAt ?? record.endedAt;
-  const gpus = cluster.remote ? plan.allocation.reduce((sum, each) => sum + each.nodes * each.gpusPerNode, 0) : 0;
+  const gpus = cluster.remote ? gpuCount(plan) : 0;
   const hours = startedAt === undefined || endedAt === undefined ? 0 : Math.max(0, endedAt - startedAt) / 3_600_000;
   const iso = (time: number | undefined): string | undefined =>
     time === undefined ? time : new Date(time).toISOString();

@@ -78,8 +78,7 @@ export class Run {
       schedulers: this.#schedulers,
       journal: this.#journal,
       clock: realClock,
-      batchSize: settings.batch_size,
-      maxNodes: settings.max_nodes,
+      window: settings,
       pollSeconds: settings.poll_interval,
       bail: options.bail ?? 0,
       say: (key, message) => this.#progress.event(this.#journal.state, key, message),
@@ -112,7 +111,7 @@ export class Run {
     return this.#journal.state;
   }
 
-  /** Starts these tests, in this order. A test that was started before is not started again. */
+  /** A test that was started before is not started again. */
   start(tests: RunTest[]): Promise<Verdict>[] {
     const fresh = tests.filter((test) => !this.#verdicts.has(keyOf(test)));
     const started = this.#inTurn(() => this.#launch(withUnedited(fresh, this.#project)));

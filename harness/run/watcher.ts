@@ -23,7 +23,7 @@ export interface WatchContext {
 export class Watcher {
   readonly #scheduler: Scheduler;
   readonly #context: WatchContext;
-  readonly #watched = new Map<WatchedJob, () => void>();
+  readonly #watched = new Map<WatchedJob, { onLeaving(): void; onDone(): void }>();
   #isLooping = false;
   #isStopping = false;
   #outage: { since: number; failures: number } | undefined;
@@ -33,13 +33,16 @@ export class Watcher {
     this.#context = context;
   }
 
-  /** Resolves when the journal says how the job ended. If it then does not, the job may still be live. */
-  watch(job: JobState, limits: JobLimits): Promise<void> {
+  /**
+   * Resolves when the journal says how the job ended. If it then does not, the job may still be live.
+   * `onLeaving` may be called earlier, once its work is over and the cluster is only clearing up.
+   */
+  watch(job: JobState, limits: JobLimits, onLeaving = (): void => {}): Promise<void> {
     const { journal, clock } = this.#context;
     const watched = new WatchedJob(job, limits, journal, clock.now());
     if (this.#isStopping) watched.cancel("interrupted", clock.now());
-    return new Promise((resolve) => {
-      this.#watched.set(watched, resolve);
+    return new Promise((onDone) => {
+      this.#watched.set(watched, { onLeaving, onDone });
       if (!this.#isLooping) void this.#loop();
     });
   }
@@ -55,10 +58,10 @@ export class Watcher {
     while (this.#watched.size > 0) {
       await this.#untilPollIsDue();
       await this.#poll([...this.#watched.keys()]);
-      for (const [watched, resolve] of this.#watched) {
+      for (const [watched, { onDone }] of this.#watched) {
         if (!watched.isDone) continue;
         this.#watched.delete(watched);
-        resolve();
+        onDone();
       }
     }
     this.#isLooping = false;
@@ -69,7 +72,7 @@ export class Watcher {
     const since = clock.now();
     for (;;) {
       // A marker is a file on a shared disk: many jobs are looked at less often.
-      await clock.sleep(Math.min(Math.max(tickSeconds, this.#watched.size / 250), pollSeconds ?? 2));
+      await clock.sleep(Math.min(Math.max(tickSeconds, this.#watched.size / 500), pollSeconds ?? 1));
       let interval = Number.POSITIVE_INFINITY;
       for (const watched of this.#watched.keys()) {
         if (!watched.isExpectingNews && this.#scheduler.seemsEnded(watched.job)) watched.expectNews();
@@ -102,6 +105,8 @@ export class Watcher {
       if (!report) await watched.missing(clock.now(), this.#scheduler);
       else if (watched.seen(report, clock.now())) onProgress(watched.job, report);
       if (report && report.phase !== "ended" && watched.isUnwanted) unwanted.push(watched.job);
+      // A site's epilog may take minutes, which the next job can spend in the queue.
+      if (report?.state === "COMPLETING") this.#watched.get(watched)?.onLeaving();
     }
     // The next poll shows whether it worked.
     if (unwanted.length > 0) await this.#scheduler.cancel(unwanted).catch(() => {});

@@ -15,6 +15,8 @@ export interface RecordedTest extends SeriesName {
   simulated: boolean;
   missedThreshold?: true;
   nodes: string[];
+  /** How long its first good job ran, without its time in the queue. */
+  seconds?: number;
   /** Image, versions and GPU, as the first job found them. */
   identity: Record<string, string>;
   figures: Figure[];

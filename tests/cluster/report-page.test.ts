@@ -10,6 +10,7 @@ import { describeWith, pathOf } from "../support/services.ts";
 
 const QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"].map((name) => `--disable-${name}`);
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true };
+const TOO_LOOSE = { limitSeconds: 14_400, suggestedSeconds: 1800, longestSeconds: 1200, runs: 5 };
 const eventually = (read) => expect.poll(read, { timeout: 60_000 });
 
 describeWith(["chromium"], "report.html in Chromium", () => {
@@ -87,8 +88,9 @@ describeWith(["chromium"], "report.html in Chromium", () => {
   });
 
   test("a regression shows its charts in both themes, what changed, and a command to copy", async () => {
-    const url = stored("one", night([verdict("fine"), sweep("slow", 6)]));
+    const url = stored("one", night([verdict("fine", { timeLimit: TOO_LOOSE }), sweep("slow", 6)]));
     const page = await open(url, { colorScheme: "dark", permissions: ["clipboard-read", "clipboard-write"] });
+    expect(await page.textContent("#run")).toContain("Suggested time limitsfine00:30:00 in place of 4h");
     const chart = (label) => page.locator(`canvas[aria-label^="${label}"]`);
     const drawn = { Trend: ["red", "amber", "baseline"], Throughput: ["current", "baseline"], Latency: ["current"] };
     for (const background of ["rgb(14, 17, 22)", "rgb(245, 246, 248)"]) {

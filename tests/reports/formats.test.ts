@@ -28,6 +28,13 @@ describe("summary.md", () => {
     expect(markdown).toContain("npx disagg rerun d --run 20270115-020000-aaaaaa");
   });
 
+  test("suggests a time limit as a config takes it", () => {
+    const timeLimit = { limitSeconds: 14_400, suggestedSeconds: 4500, longestSeconds: 2950, runs: 12 };
+    expect(markdownOf(night([verdict("a", { timeLimit }), verdict("b")]))).toMatch(
+      /time limits\n\n- a: 01:15:00 in place of 4h: the longest of its last 12 jobs took 49m 10s\n$/,
+    );
+  });
+
   test("labels simulated figures", () => {
     const rows = rowsOf(markdownOf(night([verdict("mock", { simulated: true }), verdict("real")])));
     expect(rows.map((row) => row.includes("(simulated)"))).toEqual([true, false]);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { VirtualClock } from "../../bench/speed/schedule/virtual-clock.mjs";
 import { seededRandom } from "../support/random.ts";
 import { ModelCluster } from "./model/cluster.ts";
 import { newDisk, startHarness } from "./model/harness.ts";
-import { VirtualClock } from "./model/virtual-clock.ts";
 
 const SCHEDULES = 1200;
 const CLUSTER_FAULTS = ["node", "preempt", "lost"];

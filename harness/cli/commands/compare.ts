@@ -128,7 +128,7 @@ async function ofNewJobs(first: string, second: string | undefined, options: Opt
     (turn % 2 === 0 ? [a, b] : [b, a]).map(({ test, label }) => asProbe(test, label, turn + 1)),
   );
 
-  const run = new Run(project, { isAside: true });
+  const run = new Run({ ...project, settings: { ...project.settings, order: "list" } }, { isAside: true });
   onInterrupt(() => run.stop());
   await Promise.all(run.start(turns.flat()));
   const results = await run.close();

@@ -11,24 +11,30 @@ import { type PlannedTest, planTest } from "../../suite/planned.ts";
 import { UsageError } from "../../support/errors.ts";
 import { loadRules } from "../../triage/index.ts";
 import { printJson, type Register } from "../command.ts";
+import { estimateLines, estimateList } from "../plan-estimate.ts";
 import { addSelectionOptions, selectFrom } from "../selection.ts";
 
 export const register: Register = (command) => {
   addSelectionOptions(command)
     .option("--script", "print each job's script, or on Kubernetes its manifests")
     .option("--verbose", "show whole commands")
-    .action((paths: string[], options: Record<string, unknown>) => {
+    .option("--batch-size <n>", "jobs in flight, for the estimate")
+    .option("--track <name>", "the history that the estimate goes by")
+    .option("--fetch-history", "for the estimate, read the history even if it is in S3")
+    .action(async (paths: string[], options: Record<string, unknown>) => {
       if (options.script && options.json) throw new UsageError("give --script or --json, not both");
       const { tests, project } = selectFrom(paths, options);
       const planned = tests.map((test) => planTest(test, project.settings));
       if (planned.some(({ errors }) => errors.length > 0)) process.exitCode = 1;
-      if (options.json) return printJson({ cases: planned.map((test) => asJson(test, project.settings)) });
+      const estimate = options.script ? undefined : await estimateList(planned, project, options.fetchHistory === true);
+      if (options.json) return printJson({ cases: planned.map((test) => asJson(test, project.settings)), estimate });
 
       for (const test of planned) {
         printProblems(test);
         if (options.script) printScript(test, project.settings);
         else printOverview(test, options.verbose === true);
       }
+      for (const line of estimate ? estimateLines(estimate, project, new Date()) : []) console.log(line);
     });
 };
 

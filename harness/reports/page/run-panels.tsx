@@ -10,6 +10,7 @@ import { Panel, useFirst } from "./parts.tsx";
 export function RunPanels({ report }: { report: ReportView }): JSX.Element {
   const { totals, timeline, costliest, flakyNodes } = report;
   const [waivers, moreWaivers] = useFirst(report.waivers, 6);
+  const [timeLimits, moreTimeLimits] = useFirst(report.timeLimits, 6);
   const height = 90 + Math.min(timeline.rows.length * 24, timeline.rows[0] ? 720 : 400);
   return (
     <section id="run">
@@ -56,6 +57,17 @@ export function RunPanels({ report }: { report: ReportView }): JSX.Element {
             ))}
           </Panel>
         </div>
+        {timeLimits.length > 0 && (
+          <Panel title="Suggested time limits">
+            {timeLimits.map(({ key, text }) => (
+              <p key={key}>
+                <a href={linkTo(key)}>{key}</a>
+                <small>{text}</small>
+              </p>
+            ))}
+            {moreTimeLimits}
+          </Panel>
+        )}
       </div>
     </section>
   );

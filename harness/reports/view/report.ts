@@ -3,7 +3,7 @@ import { formatDuration } from "../../support/duration.ts";
 import { hours } from "../format.ts";
 import { isAllWell, type RunResults } from "../results.ts";
 import { alertsOf, countsOf, factsOf, hasNoLimit, simulationNoticeOf, titleOf } from "../run-news.ts";
-import { describeWaiver, nameOf, runOf, worstFirst } from "../test-news.ts";
+import { describeWaiver, nameOf, runOf, timeLimitNoteOf, worstFirst } from "../test-news.ts";
 import { testViewOf } from "./test.ts";
 import { spansOf, timelineOf } from "./timeline.ts";
 import type { ReportView, Stage, TrendRun } from "./types.ts";
@@ -44,6 +44,10 @@ export function reportViewOf(results: RunResults): ReportView {
     waivers: named.flatMap(({ key, test: { waiver } }) =>
       waiver ? { key, text: describeWaiver(waiver), expired: waiver.expired } : [],
     ),
+    timeLimits: named.flatMap(({ key, test }) => {
+      const text = timeLimitNoteOf(test);
+      return text ? { key, text } : [];
+    }),
     flakyNodes: Object.entries(run.flakyNodes),
   };
 }

@@ -16,6 +16,7 @@ export interface ReportView {
   timeline: Timeline;
   costliest: { key: string; gpuHours: number }[];
   waivers: { key: string; text: string; expired: boolean }[];
+  timeLimits: { key: string; text: string }[];
   flakyNodes: [node: string, faults: number][];
 }
 

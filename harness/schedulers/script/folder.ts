@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { LaunchPlan } from "../../model/plan.ts";
@@ -26,8 +26,13 @@ export async function writeJobFolder(job: JobRequest, script: string): Promise<s
   return path;
 }
 
+/** By listing its folder, which makes NFS ask the server. A name that was once missing would stay so in its cache. */
 export function hasEndMarker(dir: string): boolean {
-  return existsSync(join(dir, STATE_FOLDER, "exit"));
+  try {
+    return readdirSync(join(dir, STATE_FOLDER)).includes("exit");
+  } catch {
+    return false;
+  }
 }
 
 /** Takes the folder so that no job can start in it. False if one already has. */

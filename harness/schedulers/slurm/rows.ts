@@ -27,7 +27,16 @@ export interface Row extends JobReport {
   name: string;
 }
 
-export function readRows(output: string): Row[] {
+/** By the job's name. */
+export type Rows = Map<string, Row[]>;
+
+export function readRows(output: string): Rows {
+  const rows: Rows = new Map();
+  for (const row of rowsIn(output)) rows.set(row.name, [...(rows.get(row.name) ?? []), row]);
+  return rows;
+}
+
+function rowsIn(output: string): Row[] {
   return output.split("\n").flatMap((line): Row[] => {
     const [id = "", words = "", nodes = "", start, end, exit = "", reason = "", name] = line.split("|");
     const jobId = id.match(/^(\d+)(\+\d+)?$/)?.[1];
@@ -52,10 +61,10 @@ export function readRows(output: string): Row[] {
 }
 
 /** Ids are reused after a controller's crash, so the name must match too. */
-export function reportOf(job: JobHandle, rows: Row[]): JobReport | undefined {
-  const named = rows.find((row) => row.name === job.name && (job.jobId === undefined || row.jobId === job.jobId));
-  if (!named) return undefined;
-  const components = rows.filter((row) => row.jobId === named.jobId && row.name === named.name);
+export function reportOf(job: JobHandle, rows: Rows): JobReport | undefined {
+  const named = rows.get(job.name) ?? [];
+  const components = named.filter((row) => row.jobId === (job.jobId ?? named[0]?.jobId));
+  if (components.length === 0) return undefined;
   const rank = (row: Row): number => FINAL_STATES.indexOf(row.state);
   const { name: _name, ...worst } = components.reduce((a, b) => (rank(b) < rank(a) ? b : a));
   return { ...worst, nodes: components.flatMap((row) => row.nodes) };

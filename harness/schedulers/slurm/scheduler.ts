@@ -69,7 +69,7 @@ export class SlurmScheduler implements Scheduler {
 
     // squeue decides while it knows a job, because sacct lags and may be off.
     const forgotten = jobs.filter((job) => !reports.has(job.name));
-    const accounted = forgotten.length > 0 ? readRows((await this.#askAccounting(where, forgotten)).stdout) : [];
+    const accounted = readRows(forgotten.length > 0 ? (await this.#askAccounting(where, forgotten)).stdout : "");
     for (const job of forgotten) {
       const stored = reportOf(job, accounted);
       const report = stored?.phase === "ended" ? stored : await ownReport(job.dir);
