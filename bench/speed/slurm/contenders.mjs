@@ -43,7 +43,7 @@ export function reframeIn(folder, sleeps, inFlight) {
   const partition = { name: "batch", scheduler: "slurm", launcher: "srun", environs: ["builtin"], max_jobs: inFlight };
   mkdirSync(folder);
   writeFileSync(
-    join(folder, "site.json"),
+    join(folder, "site.yaml"),
     JSON.stringify({ systems: [{ name: "lab", hostnames: [".*"], partitions: [partition] }] }),
   );
   writeFileSync(
@@ -53,7 +53,7 @@ import reframe.utility.sanity as sn
 
 @rfm.simple_test
 class Sleep(rfm.RunOnlyRegressionTest):
-    index = parameter(range(${sleeps.length}), fmt="{:02}".format)
+    index = parameter(range(${sleeps.length}), fmt=lambda index: f"{index:02}")
     valid_systems = ["lab"]
     valid_prog_environs = ["builtin"]
     executable = "sleep"
@@ -69,8 +69,13 @@ class Sleep(rfm.RunOnlyRegressionTest):
 `,
   );
   // Its tests then start in the order of the list, as the others' do.
-  const args = ["-C", "site.json", "-c", "sleeps.py", "--run", "--exec-order=name"];
-  return (env) => execa(reframe, args, { cwd: folder, env: { ...env, HOME: folder }, stdin: "ignore" });
+  const args = ["-C", "site.yaml", "-c", "sleeps.py", "--run", "--exec-order=name"];
+  return async (env) => {
+    const own = { ...env, HOME: folder, TMPDIR: folder };
+    const { stdout } = await execa(reframe, args, { cwd: folder, env: own, stdin: "ignore" });
+    // It exits 0 after skipping a file that it cannot load.
+    if (!stdout.includes(`Ran ${sleeps.length}/${sleeps.length} test`)) throw new Error(`ReFrame said:\n${stdout}`);
+  };
 }
 
 /** The next batch waits for the whole of the last. It has no start-up, and learns of an end within half a second. */
