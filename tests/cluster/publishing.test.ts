@@ -81,6 +81,8 @@ describeWith(["minio"], "with MinIO", () => {
       tests: [{ id: "load", status: "passed", history: { figures: [{ status: "ok" }] } }],
     });
     expect((await third.disagg(["upload", "--run", second.results().run.id])).stderr).toContain("another disk");
+    const compared = await third.disagg(["compare", history.lastGood.run, second.results().run.id]);
+    expect(compared.stdout).toMatch(/output_throughput.*200.*120/);
     expect((await third.disagg(["baseline"])).stdout).toMatch(/load[\s\S]*200/);
     expect((await third.disagg(["rerun", "load", "--run", "20200101-000000-abcdef"])).stderr).toMatch(
       /no run .* or in s3:/,

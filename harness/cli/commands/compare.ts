@@ -18,6 +18,7 @@ import { addBackendOptions, type BackendOptions, compareBackendsIn } from "../co
 import { metricName } from "../history-options.ts";
 import { asProbe, loadNamedTest, problemsOf } from "../named-test.ts";
 import { addEditOptions, projectFrom } from "../selection.ts";
+import { obtainRun } from "../shared-run.ts";
 import { openRun, reportsFolder, testsNamed } from "../stored-run.ts";
 
 const DEFAULT_REPEAT = 4;
@@ -70,7 +71,7 @@ async function compare(first: string, second: string | undefined, options: Optio
       `--${misplaced} has no meaning when ${startsJobs ? "jobs are run" : "stored results are compared"}`,
     );
 
-  const comparisons = startsJobs ? await ofNewJobs(first, second, options) : ofStored(first, second, options);
+  const comparisons = startsJobs ? await ofNewJobs(first, second, options) : await ofStored(first, second, options);
   if (options.json) printJson({ comparisons });
   else console.log(comparisons.map(describeComparison).join("\n\n"));
   if (!comparisons.some(({ figures }) => figures.length > 0)) throw new InputError("the two have no figure in common");
@@ -81,20 +82,24 @@ function isRun(name: string): boolean {
   return /^(latest|\d{8}-\d{6}-\w+)$/.test(name) || folders.some((each) => existsSync(join(each, JOURNAL_NAME)));
 }
 
-function ofStored(first: string, second: string, { run, metric }: Options): Comparison[] {
+async function ofStored(first: string, second: string, { run, metric }: Options): Promise<Comparison[]> {
   if (isRun(first) !== isRun(second))
     throw new UsageError(`${isRun(first) ? second : first} is not a run: give two runs, or two tests`);
   if (!isRun(first)) {
-    const { state } = openRun(run);
+    const state = await stateOf(run);
     return [compareStored([state, first], [state, second], metric)];
   }
-  const [a, b] = [openRun(first).state, openRun(second).state];
+  const [a, b] = [await stateOf(first), await stateOf(second)];
   const measuredIn = (state: RunState): Set<string> =>
     new Set([...state.tests.values()].flatMap(({ id, jobs }) => (jobs.some(isMeasured) ? id : [])));
   const [inA, inB] = [measuredIn(a), measuredIn(b)];
   const lonely = [...inA, ...inB].filter((id) => inA.has(id) !== inB.has(id));
   if (lonely.length > 0) warn(`measured in only one of the runs: ${lonely.join(", ")}`);
   return [...inA].filter((id) => inB.has(id)).map((id) => compareStored([a, id], [b, id], metric));
+}
+
+async function stateOf(run: string | undefined): Promise<RunState> {
+  return openRun(await obtainRun(projectFrom({}), run)).state;
 }
 
 function compareStored(a: [RunState, string], b: [RunState, string], metrics: string[] | undefined): Comparison {
