@@ -115,6 +115,7 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
     testCase: test.case,
     thresholds: test.isProbe ? [] : thresholdsOn(cluster.name, test.case.thresholds),
     history,
+    isEdited: test.unedited !== undefined,
     baselineGpus: (uneditedPlan(test, cluster, project) ?? plan).workerGpus,
     // Whoever asks for a number of repetitions gets that many jobs.
     confirm: test.repeat === undefined && admission.history.confirm,

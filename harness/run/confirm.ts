@@ -11,6 +11,7 @@ import type { JobState } from "../store/run-state.ts";
 import type { TestHistory } from "./history.ts";
 import { checkHistory, type HistoryFindings, sinceLastGood } from "./history-checks.ts";
 import { type Heading, verdictOf, withStatusOfChecks, withThresholds } from "./judge.ts";
+import { lostFigures } from "./lost-figures.ts";
 import { isMeasured, type NextStep, nextStep, outcomesOf } from "./next-step.ts";
 import { trendOf } from "./trend.ts";
 
@@ -27,6 +28,8 @@ export interface Judging {
   thresholds: Threshold[];
   /** Absent for a test that is not judged against its past. */
   history?: TestHistory;
+  /** It differs by `--set` from the config whose past that is. */
+  isEdited: boolean;
   confirm: Settings["confirm"];
   hasOtherNodes: boolean;
 }
@@ -129,8 +132,9 @@ function withoutHistory(verdict: Verdict, fault: string): Verdict {
 }
 
 /** Every job must meet the config's limits. A later one says whether the first one's miss reproduces. */
-function withFixedLimits(jobs: JobState[], { heading, thresholds }: Judging): Verdict {
+function withFixedLimits(jobs: JobState[], { heading, thresholds, testCase, history, isEdited }: Judging): Verdict {
   const verdict = withThresholds(verdictOf(heading, outcomesOf(jobs), "passed"), thresholds);
+  const lost = history && !isEdited ? lostFigures(verdict.results, testCase, history.past) : [];
   const later = measuredOf(jobs)
     .slice(1)
     .flatMap(({ results }) => thresholds.flatMap((threshold) => checkThreshold(threshold, results)));
@@ -148,5 +152,5 @@ function withFixedLimits(jobs: JobState[], { heading, thresholds }: Judging): Ve
   const further = later
     .filter((check) => !check.ok && !labelled.some((each) => !each.ok && isSame(each, check)))
     .map((check) => ({ ...check, message: `in a rerun, ${check.message}` }));
-  return withStatusOfChecks({ ...verdict, checks: [...labelled, ...further] });
+  return withStatusOfChecks({ ...verdict, checks: [...labelled, ...further, ...lost] });
 }

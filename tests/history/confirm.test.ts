@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { DEFAULT_RESILIENCE } from "../../harness/model/case.ts";
 import { decide } from "../../harness/run/confirm.ts";
 import { wobble } from "./nights.ts";
@@ -46,4 +46,31 @@ it("holds a confirmation to the thresholds too", async () => {
   const thresholds = [{ metric: "output_throughput", min: 900 }];
   const verdict = await decide([measured(940), measured(890)], { ...judging, thresholds });
   expect(verdict).toMatchObject({ status: "regressed", cause: { class: "threshold" } });
+});
+
+describe("a figure that has always been there", () => {
+  const withPoint = past.map((test) => ({
+    ...test,
+    figures: [...test.figures, { metric: "ttft_ms.p50", at: { concurrency: 64 }, samples: [50] }],
+  }));
+  const statusOf = async ({ type = "custom", earlier = withPoint, more = [], headlineMetrics, isEdited }) => {
+    const testCase = { ...judging.testCase, headlineMetrics, job: { workloads: { benchmark: { type } } } };
+    const tonight = job("measured", {}, [...measured(1000).outcome.results, ...more]);
+    const history = { ...judging.history, past: earlier };
+    return (await decide([tonight], { ...judging, testCase, history, isEdited })).status;
+  };
+  const accepted = withPoint.with(-1, { ...withPoint.at(-1), acceptance: { acceptedAt: "2026-01-02" } });
+
+  it.each([
+    ["is missing with its point", {}, "failed"],
+    ["is missing at its point", { type: "aiperf", more: [{ point: { concurrency: 64 }, metrics: {} }] }, "failed"],
+    ["is there", { more: [{ point: { concurrency: 64 }, metrics: { "ttft_ms.p50": 50 } }] }, "passed"],
+    ["has left the config's concurrencies", { type: "aiperf" }, "passed"],
+    ["has left the headline metrics", { headlineMetrics: ["output_throughput"] }, "passed"],
+    ["is missing from an experiment", { isEdited: true }, "passed"],
+    ["is missing once that is accepted", { earlier: accepted }, "passed"],
+    ["was not always there after all", { earlier: withPoint.with(-3, past.at(-3)) }, "passed"],
+  ])("%s", async (_name, change, status) => {
+    expect(await statusOf(change)).toBe(status);
+  });
 });
