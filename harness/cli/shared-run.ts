@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { JOURNAL_NAME } from "../store/journal.ts";
-import { fetchReplay, isRunId } from "../store/replays.ts";
-import { findRun } from "../store/run-folder.ts";
+import { fetchReplay } from "../store/replays.ts";
+import { findRun, isRunId } from "../store/run-folder.ts";
 import { RunIndexes } from "../store/run-index.ts";
 import { historyStoreOf } from "../suite/history-store.ts";
 import type { Project } from "../suite/project.ts";

@@ -2,6 +2,7 @@ import { isPort, isTextValue } from "../backends/serialize.ts";
 import { isSpeltNumber } from "../model/config-value.ts";
 import { type LaunchPlan, nodeCount, type Probe, type Step } from "../model/plan.ts";
 import { bindText, type Ref, type Text } from "../model/text.ts";
+import { slurmTime } from "../support/duration.ts";
 import { componentOf } from "./placement.ts";
 
 // A plan bound to a cluster that does not exist, so that it reads the same everywhere.
@@ -48,7 +49,7 @@ export function nodeName(node: number): string {
 export function previewPlan(plan: LaunchPlan, startsContainers = true): PlanPreview {
   return {
     nodes: nodeCount(plan),
-    sbatch: plan.allocation.map(({ directives }) => ({ ...directives, time: clockTime(plan.timeLimitSeconds) })),
+    sbatch: plan.allocation.map(({ directives }) => ({ ...directives, time: slurmTime(plan.timeLimitSeconds) })),
     steps: plan.phases.flatMap(({ name, steps }) =>
       steps.map((step) => previewStep(startsContainers ? step : { ...step, container: undefined }, name, plan)),
     ),
@@ -140,9 +141,4 @@ function plainData(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(plainData);
   if (typeof value !== "object" || value === null) return value;
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, plainData(each)]));
-}
-
-function clockTime(seconds: number): string {
-  const clock = [(seconds % 86_400) / 3600, (seconds % 3600) / 60, seconds % 60];
-  return `${Math.floor(seconds / 86_400)}-${clock.map((part) => String(Math.floor(part)).padStart(2, "0")).join(":")}`;
 }

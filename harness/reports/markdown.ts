@@ -1,11 +1,10 @@
 import { isGreen, type Status, type Verdict } from "../model/verdict.ts";
-import { plural } from "../support/plural.ts";
 import { nextCommands, shown } from "./failure.ts";
 import { hours } from "./format.ts";
 import { lastGoodLines } from "./history.ts";
 import { fenced, link, plain } from "./markdown-text.ts";
 import { isAllWell, type RunResults } from "./results.ts";
-import { alertsOf, countsOf, factsOf, hasNoLimit, simulationNoticeOf, titleOf } from "./run-news.ts";
+import { alertsOf, factsOf, simulationNoticeOf, titleOf, totalLines } from "./run-news.ts";
 import {
   fabricNoteOf,
   headlineOf,
@@ -63,22 +62,13 @@ export function markdownOf(results: RunResults, mostBytes = USUAL_BYTES): string
 }
 
 function heading(results: RunResults): string[] {
-  const { run, tests } = results;
   const simulation = simulationNoticeOf(results);
-  const counts = countsOf(tests).map(({ status, count }) => `${count} ${status}`);
-  const unlimited = tests.filter(hasNoLimit).length;
-  const flaky = Object.entries(run.flakyNodes).map(([node, count]) => `${node} (${count} times)`);
-  const totals = [
-    `${plural(tests.length, "test")}: ${counts.join(", ") || "none"}. ${hours(run.gpuHours)} GPU-hours.`,
-    unlimited > 0 && `${unlimited} passed with no limit to meet.`,
-    flaky.length > 0 && `Nodes that failed repeatedly: ${flaky.join(", ")}.`,
-  ];
   const blocks = [
     simulation && `**${simulation}**`,
     factsOf(results)
       .map(([label, value]) => `${text(label)}: ${text(value)}`)
       .join(" · "),
-    text(totals.filter(Boolean).join(" ")),
+    text(totalLines(results).join(" ")),
     ...alertsOf(results).map(
       (alert) => `⚠️ ${text(alert.text)}${alert.command ? `\n${fenced(alert.command, "sh")}` : ""}`,
     ),

@@ -4,7 +4,7 @@ import { isGreen, STATUSES, type Status, type Verdict } from "../model/verdict.t
 import { formatDuration } from "../support/duration.ts";
 import { plural } from "../support/plural.ts";
 import { shellQuote } from "../support/shell.ts";
-import { utcTime } from "./format.ts";
+import { hours, utcTime } from "./format.ts";
 import { missingShards, type RunResults } from "./results.ts";
 import { describeWaiver, nameOf } from "./test-news.ts";
 
@@ -27,6 +27,18 @@ export function titleOf({ run, tests }: RunResults): string {
     .join(", ");
   const gap = missingShards(run).length > 0 ? ", but shards are missing" : run.unfinished ? ", unfinished" : "";
   return listed + gap;
+}
+
+/** The counts and the cost, a sentence each. */
+export function totalLines({ run, tests }: RunResults): string[] {
+  const counts = countsOf(tests).map(({ status, count }) => `${count} ${status}`);
+  const unlimited = tests.filter(hasNoLimit).length;
+  const flaky = Object.entries(run.flakyNodes).map(([node, count]) => `${node} (${count} times)`);
+  return [
+    `${plural(tests.length, "test")}: ${counts.join(", ") || "none"}. ${hours(run.gpuHours)} GPU-hours.`,
+    unlimited > 0 && `${unlimited} passed with no limit to meet.`,
+    flaky.length > 0 && `Nodes that failed repeatedly: ${flaky.join(", ")}.`,
+  ].flatMap((line) => line || []);
 }
 
 /** What ran, where and when, as labels and values. */

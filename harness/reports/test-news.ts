@@ -1,8 +1,8 @@
 // What the reports say of one test.
 import { distance, subject } from "../gates/figures.ts";
 import { metricInfo } from "../metrics/table.ts";
-import { type Check, STATUSES, type Verdict } from "../model/verdict.ts";
-import { formatDuration } from "../support/duration.ts";
+import { type Cause, type Check, STATUSES, type Verdict } from "../model/verdict.ts";
+import { clockTime, formatDuration } from "../support/duration.ts";
 import { plural } from "../support/plural.ts";
 import { rounded, utcTime } from "./format.ts";
 import type { RunResults } from "./results.ts";
@@ -46,8 +46,12 @@ export function headlineOf(test: Verdict): string {
   if (status === "waived" && waiver) return describeWaiver(waiver);
   if (status === "regressed" && worst) return andMore(describeMiss(worst), others.length);
   if (!cause || status === "rehearsed") return bestFigures(test);
-  const [first = "", ...more] = cause.message.split("\n");
-  return andMore(shortened(first, LONGEST_HEADLINE), more.length);
+  return firstLineOf(cause, LONGEST_HEADLINE);
+}
+
+export function firstLineOf({ message }: Cause, most: number): string {
+  const [first = "", ...more] = message.split("\n");
+  return andMore(shortened(first, most), more.length);
 }
 
 function describeMiss({ metric, at, value, limit, reference, source, message }: Check): string {
@@ -57,7 +61,7 @@ function describeMiss({ metric, at, value, limit, reference, source, message }: 
   return `${subject(metric, at)} is ${distance(value, base)} its ${against}`;
 }
 
-function bestFigures({ results }: Verdict): string {
+export function bestFigures({ results }: Verdict): string {
   const names = new Set(results.flatMap(({ metrics }) => Object.keys(metrics)));
   const telling = [...names].filter((name) => name === "output_throughput" || name === "accuracy" || isBandwidth(name));
   const figures = telling.slice(0, 3).map((metric) => {
@@ -92,12 +96,6 @@ export function timeLimitNoteOf({ timeLimit }: Verdict): string | undefined {
   const present = limitSeconds > 0 ? formatDuration(limitSeconds) : "no limit";
   const reason = `the longest of its last ${runs} jobs took ${formatDuration(longestSeconds)}`;
   return `${clockTime(suggestedSeconds)} in place of ${present}: ${reason}`;
-}
-
-/** As `time_limit` takes it. */
-function clockTime(seconds: number): string {
-  const parts = [seconds / 3600, (seconds % 3600) / 60, seconds % 60];
-  return parts.map((part) => String(Math.floor(part)).padStart(2, "0")).join(":");
 }
 
 /** How long it has been worse than its baseline. */

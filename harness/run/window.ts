@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import { groupBy } from "../support/group-by.ts";
 
 export type Release = () => void;
 export type WindowSettings = Pick<Settings, "batch_size" | "max_nodes" | "order">;
@@ -115,13 +116,12 @@ export interface Sized {
 
 /** Each test's demand, in the same order. */
 export function demandsOf(tests: Sized[]): Demand[] {
-  const dependents = new Map<string, Sized[]>();
-  for (const test of tests) {
-    for (const key of test.needs ?? []) dependents.set(key, [...(dependents.get(key) ?? []), test]);
-  }
+  const waits = tests.flatMap((test) => (test.needs ?? []).map((needed) => ({ test, needed })));
+  const waitsFor = groupBy(waits, ({ needed }) => needed);
   const chains = new Map<string, number>();
   const chainOf = ({ key, expectedSeconds }: Sized): number => {
-    const chain = chains.get(key) ?? expectedSeconds + Math.max(0, ...(dependents.get(key) ?? []).map(chainOf));
+    const chain =
+      chains.get(key) ?? expectedSeconds + Math.max(0, ...(waitsFor.get(key) ?? []).map(({ test }) => chainOf(test)));
     chains.set(key, chain);
     return chain;
   };

@@ -21,10 +21,6 @@ interface Replay {
 
 const keyOf = (run: string): string => `replays/${run}.json`;
 
-export function isRunId(text: string): boolean {
-  return /^\d{8}-\d{6}-\w+$/.test(text);
-}
-
 /** It ran elsewhere, and only what a replay needs is here. */
 export function isFetched(folder: string): boolean {
   return existsSync(join(folder, FETCHED));

@@ -14,6 +14,10 @@ export function createRunFolder(reports: string, now: Date): { id: string; folde
   return { id, folder: join(reports, id) };
 }
 
+export function isRunId(text: string): boolean {
+  return /^\d{8}-\d{6}-\w+$/.test(text);
+}
+
 export function markLatest(reports: string, id: string): void {
   const draft = join(reports, `.latest-${id}`);
   symlinkSync(id, draft);

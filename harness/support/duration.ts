@@ -21,3 +21,15 @@ export function formatDuration(seconds: number): string {
       : [`${Math.floor(whole / 3600)}h`, `${Math.floor((whole % 3600) / 60)}m`];
   return small.startsWith("0") ? large : `${large} ${small}`;
 }
+
+/** `26:05:00`. */
+export function clockTime(seconds: number): string {
+  const parts = [seconds / 3600, (seconds % 3600) / 60, seconds % 60];
+  return parts.map((part) => String(Math.floor(part)).padStart(2, "0")).join(":");
+}
+
+/** `1-02:05:00`. */
+export function slurmTime(seconds: number): string {
+  const whole = Math.ceil(seconds);
+  return `${Math.floor(whole / 86_400)}-${clockTime(whole % 86_400)}`;
+}

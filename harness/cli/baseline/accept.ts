@@ -12,7 +12,7 @@ import { thresholdsOn } from "../../run/judge.ts";
 import { isMeasured } from "../../run/next-step.ts";
 import type { PastTest } from "../../store/history.ts";
 import { JOURNAL_NAME, readJournal } from "../../store/journal.ts";
-import { findRun } from "../../store/run-folder.ts";
+import { findRun, isRunId } from "../../store/run-folder.ts";
 import type { RunState } from "../../store/run-state.ts";
 import type { Project } from "../../suite/project.ts";
 import { InputError, UsageError, writeFailure } from "../../support/errors.ts";
@@ -68,7 +68,7 @@ export async function accept(ids: string[], options: Options): Promise<void> {
 
 /** A runner with an empty disk has the history, and no run's folder. */
 function storedRun(reports: string, run: string): RunState | undefined {
-  const isElsewhere = /^\d{8}-\d{6}-\w+$/.test(run) && !existsSync(join(reports, run, JOURNAL_NAME));
+  const isElsewhere = isRunId(run) && !existsSync(join(reports, run, JOURNAL_NAME));
   return isElsewhere ? undefined : readJournal(findRun(reports, run));
 }
 

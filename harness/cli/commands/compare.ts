@@ -9,6 +9,7 @@ import { isMeasured } from "../../run/next-step.ts";
 import { Run } from "../../run/run.ts";
 import { onInterrupt } from "../../run/signals.ts";
 import { JOURNAL_NAME } from "../../store/journal.ts";
+import { isRunId } from "../../store/run-folder.ts";
 import type { RunState, TestState } from "../../store/run-state.ts";
 import type { Project } from "../../suite/project.ts";
 import { InputError, UsageError } from "../../support/errors.ts";
@@ -79,7 +80,7 @@ async function compare(first: string, second: string | undefined, options: Optio
 
 function isRun(name: string): boolean {
   const folders = [join(reportsFolder(), name), name];
-  return /^(latest|\d{8}-\d{6}-\w+)$/.test(name) || folders.some((each) => existsSync(join(each, JOURNAL_NAME)));
+  return name === "latest" || isRunId(name) || folders.some((each) => existsSync(join(each, JOURNAL_NAME)));
 }
 
 async function ofStored(first: string, second: string, { run, metric }: Options): Promise<Comparison[]> {

@@ -9,7 +9,7 @@ import { type Draft, inImage, jobSrunOptions, need } from "../draft.ts";
 import { script } from "../scripts.ts";
 
 export const BENCHMARK_LOG = "benchmark.out";
-export const SCRATCH: Text = text`${OUTPUT}/${TOOLS_FOLDER}/fabric`;
+const SCRATCH: Text = text`${OUTPUT}/${TOOLS_FOLDER}/fabric`;
 
 type Benchmark = Workload<"nixl-kvbench" | "deepep">;
 

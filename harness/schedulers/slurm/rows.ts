@@ -1,4 +1,5 @@
 import type { JobHandle, JobReport } from "../../model/job-report.ts";
+import { groupBy } from "../../support/group-by.ts";
 import { expandHostlist } from "../../support/hostlist.ts";
 
 /** The name comes last in both, because other jobs' names may hold the separator. */
@@ -31,9 +32,7 @@ export interface Row extends JobReport {
 export type Rows = Map<string, Row[]>;
 
 export function readRows(output: string): Rows {
-  const rows: Rows = new Map();
-  for (const row of rowsIn(output)) rows.set(row.name, [...(rows.get(row.name) ?? []), row]);
-  return rows;
+  return groupBy(rowsIn(output), (row) => row.name);
 }
 
 function rowsIn(output: string): Row[] {

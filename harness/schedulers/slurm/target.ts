@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Component, type LaunchPlan, nodeCount, type Step, stepsOf } from "../../model/plan.ts";
 import { joinText, OUTPUT, refsIn, type Text, text } from "../../model/text.ts";
+import { slurmTime } from "../../support/duration.ts";
 import { InputError } from "../../support/errors.ts";
 import type { JobRequest } from "../scheduler.ts";
 import { JOB_LOG } from "../script/folder.ts";
@@ -62,12 +63,6 @@ function directive([name, value]: [string, string | true]): string {
   if (value === true) return `#SBATCH --${name}`;
   if (/\p{Cc}/u.test(value)) throw new InputError(`the value of sbatch's --${name} holds a control character`);
   return `#SBATCH --${name}=${/^[\w%+=:,./@-]+$/.test(value) ? value : `"${value.replace(/["\\]/g, "\\$&")}"`}`;
-}
-
-function slurmTime(seconds: number): string {
-  const whole = Math.ceil(seconds);
-  const clock = [(whole % 86_400) / 3600, (whole % 3600) / 60, whole % 60];
-  return `${Math.floor(whole / 86_400)}-${clock.map((part) => String(Math.floor(part)).padStart(2, "0")).join(":")}`;
 }
 
 function launcher(step: Step, plan: LaunchPlan, bind: Bind): string[] {
