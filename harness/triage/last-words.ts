@@ -3,13 +3,14 @@ import { readLineBlocks, withoutColour } from "../support/stream-file.ts";
 import { STOP_MARKER } from "./scan-log.ts";
 
 const LAUNCHER_NOISE = /^\s*$|^(srun|slurmstepd[\w.-]*): /;
+const LONGEST_EVIDENCE = 500;
 
 /** The last thing that a step itself wrote: the best evidence there is where no rule knows its log. */
 export async function lastWords(file: string): Promise<Evidence | undefined> {
   let last: { line: number; text: string } | undefined;
   let line = 0;
   const evidence = (): Evidence | undefined =>
-    last && { file, line: last.line, text: withoutColour(last.text).trim().slice(-500) };
+    last && { file, line: last.line, text: endOf(withoutColour(last.text).trim()) };
   try {
     for await (const block of readLineBlocks(file)) {
       for (const text of block.toString().replace(/\n$/, "").split("\n")) {
@@ -22,4 +23,9 @@ export async function lastWords(file: string): Promise<Evidence | undefined> {
     // A step that never started has no log.
   }
   return evidence();
+}
+
+/** The mark is how `redact` finds a secret that the cut has split. */
+function endOf(text: string): string {
+  return text.length > LONGEST_EVIDENCE ? `…${text.slice(-LONGEST_EVIDENCE)}` : text;
 }

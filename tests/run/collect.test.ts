@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { collect } from "../../harness/run/collect.ts";
+import { redact } from "../../harness/support/redact.ts";
 import { lastWords } from "../../harness/triage/last-words.ts";
 import { createProject } from "../support/project.ts";
 
@@ -64,9 +65,11 @@ test("a named file must exist, be a result, and be of the planned point", async 
 });
 
 test("a step's last words leave out Slurm's, and what follows the order to stop", async () => {
-  const { path } = createProject({
+  const { path, write } = createProject({
     log: "one\nthe reason\nsrun: error: task 0 exited\n\n[disagg] stopping servers\nbye\n",
   });
   expect(await lastWords(path("log"))).toEqual({ file: path("log"), line: 2, text: "the reason" });
+  write("long", `${"key-0123456789".padEnd(505, ".")}\n`);
+  expect(redact((await lastWords(path("long"))).text, ["key-0123456789"])).toMatch(/^…\[secret\]\.+$/);
   expect(await lastWords(path("absent"))).toBeUndefined();
 });

@@ -1,4 +1,5 @@
 import { type IncomingMessage, type RequestOptions, request } from "node:http";
+import { quoted } from "./quote.ts";
 
 /** A POST of JSON if there is a body, else a GET. `timeout` is the longest silence, in milliseconds. */
 export function send(url: string, body?: string, options: RequestOptions = {}): Promise<IncomingMessage> {
@@ -21,7 +22,11 @@ export async function readBody(message: IncomingMessage): Promise<Buffer> {
 /** Throws, with the start of the server's own words, unless the status is 200. */
 export async function expectOk(response: IncomingMessage): Promise<IncomingMessage> {
   if (response.statusCode === 200) return response;
-  throw new Error(`HTTP ${response.statusCode}: ${(await readBody(response)).toString().slice(0, 300)}`);
+  throw refusal(response.statusCode, (await readBody(response)).toString());
+}
+
+export function refusal(status: number | undefined, words: string): Error {
+  return new Error(`HTTP ${status}: ${quoted(words)}`);
 }
 
 export function authorization(): Record<string, string> {

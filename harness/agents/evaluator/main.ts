@@ -5,6 +5,7 @@ import { codeOf, InputError, messageOf, UsageError } from "../../support/errors.
 import { reportFailures } from "../common/failures.ts";
 import { integerFlag, numberFlag, required, runAgent } from "../common/flags.ts";
 import { authorization, expectOk, readBody, send } from "../common/http.ts";
+import { quoted } from "../common/quote.ts";
 import { writeResultFile } from "../common/result-file.ts";
 import { extractAnswer, generateQuestions, loadQuestions, promptFor } from "./questions.ts";
 
@@ -71,11 +72,20 @@ async function ask(url: string, body: object, answer: string, agent: Agent): Pro
       timeout: SILENCE_LIMIT_MS,
     });
     const reply = (await readBody(await expectOk(response))).toString();
-    const text: unknown = JSON.parse(reply)?.choices?.[0]?.text;
-    if (typeof text !== "string") return { error: `no completion in ${reply.slice(0, 300)}` };
+    const text = completionIn(reply);
+    if (typeof text !== "string") return { error: `no completion in ${quoted(reply)}` };
     return { correct: extractAnswer(text.split("Question:")[0] ?? "") === extractAnswer(answer) };
   } catch (error) {
     return { error: messageOf(error) || String(codeOf(error)) };
+  }
+}
+
+function completionIn(reply: string): unknown {
+  try {
+    return JSON.parse(reply)?.choices?.[0]?.text;
+  } catch {
+    // The parser's own message quotes a few characters, which may be part of a secret.
+    return undefined;
   }
 }
 
