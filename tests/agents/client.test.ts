@@ -54,7 +54,7 @@ describe("the client", () => {
   it.each([
     ["a bad status", (response) => response.writeHead(503).end("busy"), "HTTP 503: busy"],
     ["an error record", (response) => response.end(CHUNK + event({ error: { message: "oom" } }) + END), "oom"],
-    ["an error event", (response) => response.end(`${CHUNK}event: error\n: oom\n\n`), "error event"],
+    ["an error event", (response) => response.end(`${CHUNK}event: error\n: oom\n\n`), "error event in mid-stream: oom"],
     ["a dropped connection", (response) => response.write(CHUNK, () => response.destroy()), "aborted"],
     ["a cut record", (response) => response.end(`${CHUNK}data: {"choi`), "JSON"],
     ["an empty stream", (response) => response.end(END), "without a chunk"],
@@ -63,6 +63,45 @@ describe("the client", () => {
     const { result, stdout } = await runClient(server);
     expect(result).toMatchObject({ num_prompts: 8, completed: 4, failed: 4, total_output_tokens: 24 });
     expect(stdout).toContain(reason);
+  });
+
+  it.each([
+    ["a refusal", (response, words) => response.writeHead(401).end(words)],
+    ["an error record", (response, words) => response.end(`data: {"error":"${words.slice(10)}"}\n\n`)],
+    ["an event that is not JSON", (response, words) => response.end(`data: ${words.slice(295)}\n\n`)],
+  ])("hides a secret in %s before it cuts the quote", async (_, fail) => {
+    const key = "zq7xk-0123456789abcdefghijklmnop";
+    const server = await scripted((response) => fail(response, `${".".repeat(295)}${key} is wrong`));
+    const { stderr } = await runClient(server, {}, { env: { OPENAI_API_KEY: key } });
+    expect(stderr).toContain("[secr");
+    expect(stderr).not.toContain("zq7");
+  });
+
+  it.each([
+    [true, (count) => expect(count).toBeLessThanOrEqual(5)],
+    [[], (count) => expect(count).toBe(21)],
+  ])("reuses connections only if told to (%s)", async (reuse, check) => {
+    const sockets = new Set();
+    const server = await scripted((response) => {
+      sockets.add(response.socket);
+      response.write(CHUNK);
+      response.end(END);
+    });
+    const { result } = await runClient(server, {
+      "num-prompts": 20,
+      "reuse-http-connections": reuse,
+      host: "localhost",
+    });
+    expect(result.completed).toBe(20);
+    check(sockets.size);
+  });
+
+  it("counts the tokens of chunks that hold several", async () => {
+    const { result } = await runClient(await simulateFleet({ decode: { stream_interval: 4 } }), {
+      "random-output-len": 13,
+    });
+    expect(result.total_output_tokens).toBe(8 * 13);
+    expect(result.mean_tpot_ms * 4).toBeCloseTo(result.mean_itl_ms);
   });
 
   it("writes no latency where nothing succeeded", async () => {

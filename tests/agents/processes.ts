@@ -26,8 +26,8 @@ export function flags(values) {
   );
 }
 
-export function runAgent(name, args) {
-  return execa(process.execPath, [agentPath(name), ...args], { reject: false, all: true });
+export function runAgent(name, args, options = {}) {
+  return execa(process.execPath, [agentPath(name), ...args], { reject: false, all: true, ...options });
 }
 
 /** One simulator process, until the test ends. */
@@ -68,16 +68,16 @@ export async function scripted(answer) {
   return { port, url: `http://${HOST}:${port}`, bodies };
 }
 
-async function runForResult(name, values, file) {
-  const run = await runAgent(name, flags(values));
+async function runForResult(name, values, file, options) {
+  const run = await runAgent(name, flags(values), options);
   return { ...run, result: run.exitCode === 0 ? JSON.parse(readFileSync(file, "utf8")) : undefined };
 }
 
-export function runClient(server, values = {}) {
+export function runClient(server, values = {}, options = {}) {
   const folder = tempFolder();
   const load = { "num-prompts": 8, "max-concurrency": 4, "random-input-len": 20, "random-output-len": 6 };
   const where = { host: HOST, port: server.port, model: "sim", "result-dir": folder, "result-filename": "r.json" };
-  return runForResult("client", { ...where, ...load, ...values }, join(folder, "r.json"));
+  return runForResult("client", { ...where, ...load, ...values }, join(folder, "r.json"), options);
 }
 
 export function runEvaluator(server, values = { generate: true }) {

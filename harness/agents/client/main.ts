@@ -1,8 +1,8 @@
-import { Agent } from "node:http";
 import { parentPort } from "node:worker_threads";
 import { InputError } from "../../support/errors.ts";
 import { runAgent } from "../common/flags.ts";
 import { writeResultFile } from "../common/result-file.ts";
+import { Endpoint } from "./endpoint.ts";
 import { readOptions } from "./options.ts";
 import { measure } from "./request.ts";
 import { printResult, resultOf } from "./result.ts";
@@ -18,7 +18,7 @@ async function main(args: string[]): Promise<void> {
   const purpose = options.resultFile ? "Measuring" : "Warming up with";
   console.log(`${purpose} ${options.requests} requests at concurrency ${options.concurrency} on ${options.url}`);
 
-  const trial = await measure(options, promptAt(options, 0), new Agent(), () => {});
+  const trial = await measure(new Endpoint(options.url, false), promptAt(options, 0), () => {});
   if ("error" in trial) throw new InputError(`the trial request to ${options.url} failed: ${trial.error}`);
 
   const tallies = await withSlowDown(options.slowDown, () => runLoad(options, new URL(import.meta.url)));

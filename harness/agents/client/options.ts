@@ -1,4 +1,4 @@
-import { cpus } from "node:os";
+import os from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { UsageError } from "../../support/errors.ts";
@@ -23,7 +23,9 @@ export interface Options {
   resultFile?: string;
 }
 
-const STREAMS_PER_THREAD = 1024;
+/** So many of the fastest streams, at 300 tokens a second, take about half of a core. */
+const STREAMS_PER_THREAD = 128;
+const MOST_THREADS = 16;
 
 /** Named as sa-bench names them, where it has them. */
 const FLAGS = {
@@ -54,9 +56,7 @@ export function readOptions(args: string[]): Options {
   const requests = integerFlag("num-prompts", values["num-prompts"]);
   const concurrency = integerFlag("max-concurrency", values["max-concurrency"]);
   const streams = Math.min(requests, concurrency);
-  const threads = values.threads
-    ? integerFlag("threads", values.threads)
-    : Math.min(Math.ceil(streams / STREAMS_PER_THREAD), Math.floor(cpus().length / 2) || 1);
+  const threads = values.threads ? integerFlag("threads", values.threads) : threadsFor(streams);
   return {
     url: `http://${required("host", values.host)}:${integerFlag("port", values.port, 1, 65535)}/v1/completions`,
     model: required("model", values.model),
@@ -77,4 +77,11 @@ export function readOptions(args: string[]): Options {
     },
     resultFile: values["result-filename"] && join(values["result-dir"], values["result-filename"]),
   };
+}
+
+/** Half of the cores that the step may use are left to the servers, whose node the client often shares. */
+function threadsFor(streams: number): number {
+  // Before 18.14, Node can only count the whole node's.
+  const cores = os.availableParallelism?.() ?? os.cpus().length;
+  return Math.min(Math.ceil(streams / STREAMS_PER_THREAD), Math.floor(cores / 2) || 1, MOST_THREADS);
 }

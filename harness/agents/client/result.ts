@@ -1,11 +1,9 @@
 import { reportFailures } from "../common/failures.ts";
+import { clientLimit } from "./limits.ts";
 import type { Options } from "./options.ts";
 import type { Success } from "./request.ts";
 import type { Tally } from "./share.ts";
 import { summarize, summarizeHistograms } from "./statistics.ts";
-
-/** A thread this busy, for long enough to tell, was the bottleneck. */
-const SATURATED = { utilization: 0.95, durationMs: 5000 };
 
 type ResultFile = Record<string, string | number | boolean>;
 
@@ -26,6 +24,7 @@ export function resultOf(options: Options, tallies: Tally[]): ResultFile {
     itl: summarizeHistograms(tallies.map((tally) => tally.gaps)),
     e2el: summarize(successes.map((each) => each.e2eMs)),
   };
+  const limit = clientLimit({ streams: Math.min(options.concurrency, options.requests), tallies, ...latencies });
   return {
     client: "disagg",
     date: new Date().toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15),
@@ -50,10 +49,11 @@ export function resultOf(options: Options, tallies: Tally[]): ResultFile {
     ),
     output_tokens_estimated: successes.some((each) => each.estimated),
     client_threads: tallies.length,
-    client_lag_p99_ms: Math.max(...tallies.map((tally) => tally.lagP99Ms)),
-    client_limited: tallies.some(
-      (tally) => tally.utilization > SATURATED.utilization && tally.durationMs > SATURATED.durationMs,
-    ),
+    client_lag_p99_ms: Math.max(...tallies.map((tally) => tally.lag.p99Ms)),
+    client_lag_mean_ms: Math.max(...tallies.map((tally) => tally.lag.meanMs)),
+    client_utilization: Math.max(...tallies.map((tally) => tally.lag.utilization)),
+    client_limited: limit !== undefined,
+    ...(limit && { client_limit: limit }),
   };
 }
 
@@ -66,5 +66,5 @@ export function printResult(result: ResultFile, tallies: Tally[]): void {
   );
   reportFailures(tallies.flatMap((tally) => tally.outcomes.flatMap((each) => ("error" in each ? each.error : []))));
   if (result.output_tokens_estimated) console.log("Warning: the server sent no usage, so a chunk counts as one token");
-  if (result.client_limited) console.log("Warning: the client was saturated, so these figures understate the server");
+  if (result.client_limited) console.log(`Warning: the client limited this run, as ${result.client_limit}`);
 }

@@ -8,6 +8,7 @@ const TOKEN_IDS = [1000, 29_999] as const;
 export interface Prompt {
   body: string;
   inputLength: number;
+  isText: boolean;
 }
 
 /** Made on demand from its index, so that no prompt is held in memory and any thread can make any of them. */
@@ -29,7 +30,7 @@ export function promptAt(options: Options, index: number): Prompt {
     stream: true,
     stream_options: { include_usage: true },
   });
-  return { body, inputLength };
+  return { body, inputLength, isText: typeof prompt === "string" };
 }
 
 /** When each request is offered, in milliseconds from the start: exponential gaps. */

@@ -34,11 +34,11 @@ export function serveShare(parent: MessagePort): void {
 
 /** Silent while nothing arrives, so that a hung server is seen as a stall. */
 function progressPrinter(counters: Int32Array, requests: number): () => void {
-  let before = "0,0";
+  let before = 0;
   return () => {
     const ended = Atomics.load(counters, COUNTER.ended);
-    const state = `${ended},${Atomics.load(counters, COUNTER.chunks)}`;
-    if (state !== before) console.log(`${ended} of ${requests} requests have ended`);
-    before = state;
+    const isFlowing = Atomics.exchange(counters, COUNTER.isFlowing, 0) === 1;
+    if (isFlowing || ended > before) console.log(`${ended} of ${requests} requests have ended`);
+    before = ended;
   };
 }
