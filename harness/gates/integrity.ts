@@ -1,7 +1,9 @@
 import type { Result } from "../metrics/result.ts";
 import type { Expectation } from "../model/plan.ts";
-import type { Check } from "../model/verdict.ts";
+import type { Cause, Check } from "../model/verdict.ts";
 import { figure } from "./figures.ts";
+
+export const CLIENT_LIMITED = "client_limited";
 
 /** What a job left for one expectation. */
 export interface Found {
@@ -9,8 +11,18 @@ export interface Found {
   results: Result[];
   /** Files that are missing, cut short or at odds with the plan. */
   faults: string[];
-  /** What the tools themselves remarked. */
-  notes?: string[];
+  /** Says that the figures are the client's own limit, and why. */
+  clientLimit?: string;
+}
+
+/** The figures of a client that fell behind are not the servers': too low a throughput, or too light a load. */
+export function clientLimitedCause(found: Found[], checks: Check[]): Cause | undefined {
+  const lines = found.flatMap(({ expectation, clientLimit }) =>
+    clientLimit ? `${expectation.label}: ${clientLimit}` : [],
+  );
+  if (lines.length === 0) return undefined;
+  const message = [...lines, ...checks.flatMap((check) => (check.ok ? [] : check.message))].join("\n");
+  return { class: CLIENT_LIMITED, message, hint: "These figures are not the servers', so they were not judged." };
 }
 
 /** Whether the figures can be believed at all: a run in which nothing worked has excellent latencies. */

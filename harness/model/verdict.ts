@@ -186,5 +186,4 @@ export interface Outcome {
   results: Result[];
   /** The integrity checks. */
   checks: Check[];
-  notes: string[];
 }

@@ -7,15 +7,15 @@ export interface ParsedFile {
   format: string;
   kind: "json" | "csv" | "text";
   results: Result[];
-  /** What the tool says about the worth of its own figures. */
-  notes?: string[];
+  /** Says that the figures are the client's own limit, and why. */
+  clientLimit?: string;
 }
 
 /** What one format found in a file. Formats throw `IncompleteResultError` with the words that follow the file's name. */
 export interface Found {
   format: string;
   results: Result[];
-  note?: string;
+  clientLimit?: string;
 }
 
 export interface JsonFormat {

@@ -57,6 +57,6 @@ async function headOf(path: string): Promise<string> {
 
 function combine(found: Found[], kind: ParsedFile["kind"]): ParsedFile {
   const format = [...new Set(found.map((each) => each.format))].join("+");
-  const notes = [...new Set(found.flatMap((each) => each.note ?? []))];
-  return { format, kind, results: found.flatMap((each) => each.results), ...(notes.length > 0 && { notes }) };
+  const clientLimit = found.find((each) => each.clientLimit)?.clientLimit;
+  return { format, kind, results: found.flatMap((each) => each.results), ...(clientLimit && { clientLimit }) };
 }

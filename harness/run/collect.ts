@@ -40,7 +40,7 @@ export async function collect(dir: string, expectation: Expectation, others: Set
     const where = globs.join(", ");
     faults.push(search ? `no result was printed, or left in a known format (${where})` : `no result in ${where}`);
   }
-  return { expectation, results, faults, notes: parsed.flatMap((file) => file.notes ?? []) };
+  return { expectation, results, faults, clientLimit: parsed.find((file) => file.clientLimit)?.clientLimit };
 }
 
 function contradicts({ point }: Result, expectation: Expectation): boolean {

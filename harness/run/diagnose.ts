@@ -46,7 +46,7 @@ export function diagnose(job: JobState, ended: JobReport, reading: Reading, plan
 
 /** The nodes to keep a retry away from. */
 export function suspectNodes(cause: Cause, nodes: string[], ended: JobReport, { record }: Reading): string[] {
-  if (["preempted", "lost", "queue_timeout"].includes(cause.class)) return [];
+  if (["preempted", "lost", "queue_timeout", "client_limited"].includes(cause.class)) return [];
   const down = [...record.silentNodes, ...(ended.failedNodes ?? [])];
   const evidence = `${basename(cause.evidence?.file ?? "")} ${cause.evidence?.text ?? ""}`.split(/[^A-Za-z0-9.-]+/);
   const named = nodes.filter((node) => (cause.class === "node_failure" ? down : evidence).includes(node));

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { glob } from "tinyglobby";
-import { checkIntegrity, type Found } from "../gates/integrity.ts";
+import { checkIntegrity, clientLimitedCause, type Found } from "../gates/integrity.ts";
 import { withDerived } from "../metrics/derive.ts";
 import { isAt, type Result } from "../metrics/result.ts";
 import type { Threshold } from "../model/case.ts";
@@ -28,8 +28,9 @@ export async function judgeFolder(dir: string, test: FolderTest, rules: Rules): 
   const found = record.startedAt === undefined ? await withSought(planned, dir, plan) : planned;
   const results = found.flatMap((each) => each.results);
   const checks = found.flatMap((each) => checkIntegrity(each, maxErrorRate));
-  const notes = found.flatMap((each) => each.notes ?? []);
-  const verdict = { ...verdictOf(heading, [], "passed"), results, checks, notes };
+  const verdict = { ...verdictOf(heading, [], "passed"), results, checks };
+  const limited = record.failure ? undefined : clientLimitedCause(found, checks);
+  if (limited) return { ...verdict, status: "infra", cause: limited };
 
   const faults = [record.failure?.message ?? [], checks.flatMap(({ ok, message }) => (ok ? [] : message))].flat();
   if (faults.length === 0) return withThresholds(verdict, thresholds);
@@ -53,7 +54,8 @@ async function withSought(planned: Found[], dir: string, plan: LaunchPlan): Prom
     const results = withoutRepeats(fitting).map(({ point, metrics }) =>
       withDerived({ point: { ...point, ...expectation.point }, metrics }, plan.workerGpus),
     );
-    found.push(results.length > 0 ? { expectation, results, faults: [] } : each);
+    const clientLimit = fitting.find((file) => file.clientLimit && file.results.length > 0)?.clientLimit;
+    found.push(results.length > 0 ? { expectation, results, faults: [], clientLimit } : each);
   }
   return found;
 }

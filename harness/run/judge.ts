@@ -17,7 +17,7 @@ export function thresholdsOn(cluster: string, thresholds: Threshold[]): Threshol
 
 /** A verdict that rests on no limit. It shows the first measured job's results, or else the last job's. */
 export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status, cause?: Cause): Verdict {
-  const { id, notes, ...rest } = heading;
+  const { id, ...rest } = heading;
   const attempts = outcomes.map(({ attempt, results }) => (outcomes.length > 1 ? { ...attempt, results } : attempt));
   const shown = outcomes.find((outcome) => outcome.status === "measured") ?? outcomes.at(-1);
   return {
@@ -29,7 +29,6 @@ export function verdictOf(heading: Heading, outcomes: Outcome[], status: Status,
     checks: shown?.checks ?? [],
     gpuHours: attempts.reduce((sum, attempt) => sum + attempt.gpuHours, 0),
     ...rest,
-    notes: [...notes, ...(shown?.notes ?? [])],
   };
 }
 

@@ -1,4 +1,4 @@
-import { checkIntegrity } from "../gates/integrity.ts";
+import { CLIENT_LIMITED, checkIntegrity, clientLimitedCause } from "../gates/integrity.ts";
 import { type Case, DEFAULT_RETRY_ON } from "../model/case.ts";
 import type { JobReport } from "../model/job-report.ts";
 import { gpuCount, type LaunchPlan } from "../model/plan.ts";
@@ -22,19 +22,19 @@ export function outcomeOf(job: JobState, ended: JobReport, reading: Reading, con
   const { testCase, secrets } = context;
   const attempt = attemptOf(job, ended, reading, context);
   const results = reading.found.flatMap((each) => each.results);
-  const notes = reading.found.flatMap((each) => each.notes ?? []);
   const hasCompleted = ended.state === "COMPLETED";
   // A broken job's missing results follow from its failure, and are no news.
   const found = hasCompleted ? reading.found : reading.found.map((each) => ({ ...each, faults: [] }));
   const checks = found
     .flatMap((each) => checkIntegrity(each, testCase.maxErrorRate))
     .map((check) => ({ ...check, message: redact(check.message, secrets) }));
-  if (hasCompleted && results.length > 0 && checks.every((check) => check.ok)) {
-    return { status: "measured", attempt, results, checks, notes };
+  const limited = clientLimitedCause(reading.found, checks);
+  if (hasCompleted && !limited && results.length > 0 && checks.every((check) => check.ok)) {
+    return { status: "measured", attempt, results, checks };
   }
 
   const cause = hidden(
-    hasCompleted ? incomplete(checks, reading) : diagnose(job, ended, reading, context.plan),
+    hasCompleted ? (limited ?? incomplete(checks, reading)) : diagnose(job, ended, reading, context.plan),
     secrets,
   );
   const status = statusOf(cause, testCase);
@@ -45,7 +45,6 @@ export function outcomeOf(job: JobState, ended: JobReport, reading: Reading, con
     attempt: { ...attempt, cause, ...(excerpt && { excerpt }), ...(suspects.length > 0 && { suspectNodes: suspects }) },
     results,
     checks,
-    notes,
   };
 }
 
@@ -83,7 +82,7 @@ function incomplete(checks: Check[], { logCause }: Reading): Cause {
 function statusOf(cause: Cause, { resilience }: Case): Outcome["status"] {
   if (cause.class === "interrupted" || cause.class === "cancelled") return "cancelled";
   if (cause.class === "submission") return "invalid";
-  const clusterFaults: string[] = [...DEFAULT_RETRY_ON, ...resilience.retryOn, "queue_timeout"];
+  const clusterFaults: string[] = [...DEFAULT_RETRY_ON, ...resilience.retryOn, "queue_timeout", CLIENT_LIMITED];
   return clusterFaults.includes(cause.class) ? "infra" : "failed";
 }
 

@@ -43,13 +43,13 @@ export async function readJob({ dir, plan, rules, hasFailed }: ReadRequest): Pro
       ...ownFiles(plan, record, expectation.step).map((name) => join(dir, name)),
       ...claimed.flat(),
     ]);
-    const { results, faults, notes } = await collect(dir, expectation, others);
+    const { results, faults, clientLimit } = await collect(dir, expectation, others);
     const endedAt = record.steps[expectation.step]?.endedAt;
     const derived = results.map((result) => withDerived(result, plan.workerGpus));
     // With several results from one step, nothing says when each was measured.
     const [only, second] = derived;
     if (only && !second && endedAt !== undefined) await addEnergy(only, dir, plan, endedAt);
-    found.push({ expectation, results: derived, faults, notes });
+    found.push({ expectation, results: derived, faults, clientLimit });
   }
 
   const suspects = found.filter(({ results, faults }) => faults.length > 0 || results.some(hasLostRequests));

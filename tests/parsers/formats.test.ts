@@ -33,7 +33,7 @@ describe("serving clients", () => {
   });
 
   test("a client that could not keep up says so", async () => {
-    expect((await parse({ ...SERVING, client_limited: true })).notes).toEqual([expect.stringContaining("keep up")]);
+    expect((await parse({ ...SERVING, client_limited: true })).clientLimit).toContain("keep up");
   });
 
   test("appended runs, with Python's NaN and Infinity", async () => {

@@ -10,7 +10,7 @@ export const register: Register = (command) => {
     .option("--json", "print JSON")
     .action(async (file: string, options: { pattern?: string; json?: boolean }) => {
       const parsed = await parseResultFile(file, options.pattern ? [{ regex: options.pattern }] : []);
-      for (const note of parsed.notes ?? []) console.error(`disagg: ${file}: ${note}`);
+      if (parsed.clientLimit) console.error(`disagg: ${file}: ${parsed.clientLimit}`);
       if (options.json) printJson({ format: parsed.format, results: parsed.results });
       else console.log(describe(parsed));
     });

@@ -12,8 +12,6 @@ const TELLTALES = [
   "median_ttft_ms",
 ];
 
-const CLIENT_LIMITED = "the built-in client could not keep up, so its figures may understate the servers";
-
 /** sa-bench and the clients of vLLM, TensorRT-LLM and SGLang, which all descend from one script. */
 export const servingJson: JsonFormat = {
   signature:
@@ -46,11 +44,12 @@ export const servingJson: JsonFormat = {
     const generates = "total_output_tokens" in run || "output_throughput" in run;
     const rate = generates ? "output_throughput" : "request_throughput";
     demand("the serving result", metrics, { completed: "completed", [rate]: rate });
+    const why = typeof run.client_limit === "string" ? run.client_limit : "it could not keep up";
     const isSglang = "total_output_tokens_retokenized" in run || "median_e2e_latency_ms" in run;
     return {
       format: isSglang ? "sglang-jsonl" : "sa-bench-json",
       results: [{ point: loadPoint(run.max_concurrency, run.request_rate), metrics }],
-      note: run.client_limited === true ? CLIENT_LIMITED : undefined,
+      clientLimit: run.client_limited === true ? `the built-in client limited the run, as ${why}` : undefined,
     };
   },
 };
