@@ -3,12 +3,12 @@ import type { Text } from "../model/text.ts";
 import { toWord } from "./serialize.ts";
 
 function dashed(key: string): string {
-  return key.replaceAll("_", "-");
+  return key.includes("_") ? key.replaceAll("_", "-") : key;
 }
 
 /** The key under which `args` holds an option, with dashes or with underscores. */
 export function findOption(args: ConfigMap, name: string): string | undefined {
-  return Object.keys(args).findLast((key) => dashed(key) === name && args[key] !== null);
+  return Object.keys(args).findLast((key) => key.length === name.length && dashed(key) === name && args[key] !== null);
 }
 
 export function option(args: ConfigMap, name: string): ConfigValue | undefined {
@@ -39,14 +39,16 @@ export function engineFlags(generated: Generated, args: ConfigMap): Text[] {
 export function flags(generated: Generated, args: ConfigMap): Text[] {
   const given = Object.entries(args).filter(([, value]) => value !== false && value !== null);
   const replaced = new Set(given.map(([key]) => key));
-  return [
-    ...Object.entries(generated).flatMap(([name, value]): Text[] => {
-      if (value === undefined || value === false || replaced.has(name)) return [];
-      return value === true ? [`--${name}`] : [`--${name}`, typeof value === "number" ? String(value) : value];
-    }),
-    ...given.flatMap(([name, value]): Text[] => [
-      `--${name}`,
-      ...(value === true ? [] : Array.isArray(value) ? value.map(toWord) : [toWord(value)]),
-    ]),
-  ];
+  const words: Text[] = [];
+  for (const [name, value] of Object.entries(generated)) {
+    if (value === undefined || value === false || replaced.has(name)) continue;
+    words.push(`--${name}`);
+    if (value !== true) words.push(typeof value === "number" ? String(value) : value);
+  }
+  for (const [name, value] of given) {
+    words.push(`--${name}`);
+    if (Array.isArray(value)) for (const item of value) words.push(toWord(item));
+    else if (value !== true) words.push(toWord(value));
+  }
+  return words;
 }

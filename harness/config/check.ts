@@ -4,7 +4,7 @@ import type { Problem } from "../model/problem.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { mentionsSecret } from "../support/secrets.ts";
 import { coerce } from "./coerce.ts";
-import { describeField, type Field, fieldAt, formsOf } from "./fields.ts";
+import { childField, describeField, type Field, fieldAt, formsOf } from "./fields.ts";
 import { inOrder } from "./problems.ts";
 import { intendedKey } from "./suggest.ts";
 import { formatPath, isNull, type Path, problemAt, type Tree, textOf, treeAt } from "./tree.ts";
@@ -124,8 +124,8 @@ function notices(tree: Tree, field: Field, path: Path, warnings: Problem[], root
   }
   if (tree.kind === "scalar" || field.additionalProperties) return [];
   return [...(tree.kind === "map" ? tree.entries : tree.items.entries())].flatMap(([step, child]) => {
-    const childField = fieldAt(field, [step]);
-    return childField ? notices(child, childField, [...path, step], warnings, root) : [];
+    const own = childField(field, step);
+    return own ? notices(child, own, [...path, step], warnings, root) : [];
   });
 }
 

@@ -1,5 +1,5 @@
 import type { ConfigValue } from "../model/config-value.ts";
-import { type Field, fieldAt, formsOf } from "./fields.ts";
+import { childField, type Field, formsOf } from "./fields.ts";
 import { isNull, type Scalar, type Tree } from "./tree.ts";
 
 const NUMBER = /^[-+]?(\d+(_\d+)*\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -9,14 +9,15 @@ const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i;
 export function coerce(tree: Tree, field: Field | undefined): unknown {
   if (!field || !(field.type || field.anyOf)) return freeValue(tree);
   if (tree.kind === "scalar") return coerceScalar(tree, formsOf(field));
-  if (tree.kind === "list") return tree.items.map((item, index) => coerce(item, fieldAt(field, [index])));
-  const entries = [...tree.entries].flatMap(([key, child]) => {
-    const childField = fieldAt(field, [key]);
+  if (tree.kind === "list") return tree.items.map((item, index) => coerce(item, childField(field, index)));
+  const entries: [string, unknown][] = [];
+  for (const [key, child] of tree.entries) {
+    const own = childField(field, key);
     // Among options and variables, `exclusive:` with nothing after it is an empty value.
     const blank = child.kind === "scalar" && child.plain === "";
-    if (blank && field.additionalProperties && childField?.type === "string") return [[key, ""]];
-    return isNull(child) && childField && !takesNull(childField) ? [] : [[key, coerce(child, childField)]];
-  });
+    if (blank && field.additionalProperties && own?.type === "string") entries.push([key, ""]);
+    else if (!isNull(child) || !own || takesNull(own)) entries.push([key, coerce(child, own)]);
+  }
   return Object.fromEntries(entries);
 }
 
@@ -24,13 +25,15 @@ function takesNull(field: Field): boolean {
   return formsOf(field).some(({ type }) => type === undefined || type === "null");
 }
 
-function coerceScalar({ value, plain }: Scalar, forms: Field[]): unknown {
+function coerceScalar({ value, plain }: Scalar, forms: readonly Field[]): unknown {
   if (value === null) return null;
   const text = plain ?? String(value);
   const word = value === Number.POSITIVE_INFINITY ? "inf" : text.trim();
   const takes = (type: Field["type"]) => forms.some((form) => form.type === type && !form.enum);
-  const named = forms.flatMap((form) => form.enum ?? []).find((each) => simplify(String(each)) === simplify(word));
-  if (named !== undefined) return named;
+  for (const form of forms) {
+    const named = form.enum?.find((each) => each === word || simplify(String(each)) === simplify(word));
+    if (named !== undefined) return named;
+  }
   if (takes("integer") || takes("number")) {
     if (typeof value === "number") return value;
     if (NUMBER.test(word)) return Number(word.replaceAll("_", ""));

@@ -104,18 +104,27 @@ export function section<P extends TProperties, R extends TProperties = Record<ne
   return { ...object, ...names, additionalProperties: false } as unknown as TObject<R & Optional<P>>;
 }
 
+const formsOfUnion = new WeakMap<Field, Field[]>();
+
 /** The forms that a value may take. */
-export function formsOf(field: Field): Field[] {
-  return field.anyOf?.flatMap(formsOf) ?? [field];
+export function formsOf(field: Field): readonly Field[] {
+  if (!field.anyOf) return [field];
+  const forms = formsOfUnion.get(field) ?? field.anyOf.flatMap(formsOf);
+  formsOfUnion.set(field, forms);
+  return forms;
 }
 
 export function fieldAt(field: Field | undefined, path: readonly (string | number)[]): Field | undefined {
-  const [step, ...rest] = path;
-  if (!field || step === undefined) return field;
-  const form = formsOf(field).find(({ type }) => type === (typeof step === "number" ? "array" : "object"));
-  if (typeof step === "number") return fieldAt(form?.items, rest);
-  if (form?.properties && Object.hasOwn(form.properties, step)) return fieldAt(form.properties[step], rest);
-  return typeof form?.additionalProperties === "object" ? fieldAt(form.additionalProperties, rest) : undefined;
+  return path.reduce(childField, field);
+}
+
+/** The field of a list's item, or of a map's key. */
+export function childField(field: Field | undefined, step: string | number): Field | undefined {
+  const type = typeof step === "number" ? "array" : "object";
+  const form = field && formsOf(field).find((each) => each.type === type);
+  if (typeof step === "number") return form?.items;
+  if (form?.properties && Object.hasOwn(form.properties, step)) return form.properties[step];
+  return typeof form?.additionalProperties === "object" ? form.additionalProperties : undefined;
 }
 
 /** Every key beneath a field, parents first. The keys of a list's items follow `[]`. */

@@ -31,31 +31,49 @@ export type Ref =
   /** The Node.js that runs agents outside a container. */
   | { ref: "nodejs" };
 
+type Part = string | Ref;
+
 /** One word or value: literal text, a reference, or a run of both. */
-export type Text = string | Ref | readonly (string | Ref)[];
+export type Text = Part | readonly Part[];
 
 export const OUTPUT: Ref = { ref: "output" };
 
-export function partsOf(value: Text): readonly (string | Ref)[] {
+export function partsOf(value: Text): readonly Part[] {
   return typeof value === "string" || "ref" in value ? [value] : value;
 }
 
 /** A template tag: text`http://${host}:${port}`. Gives a plain string where there is no reference. */
 export function text(literals: TemplateStringsArray, ...values: (Text | number)[]): Text {
-  const pieces = literals.flatMap((literal, index): Text[] => {
+  const parts: Part[] = [];
+  for (let index = 0; index < literals.length; index++) {
     const value = values[index] ?? "";
-    return [literal, typeof value === "number" ? String(value) : value];
-  });
-  return joinText(pieces, "");
+    append(parts, literals[index] ?? "");
+    append(parts, typeof value === "number" ? String(value) : value);
+  }
+  return shortest(parts);
 }
 
 export function joinText(values: readonly Text[], separator: string): Text {
-  const parts: (string | Ref)[] = [];
-  for (const part of values.flatMap((value, index) => [index > 0 ? separator : "", ...partsOf(value)])) {
-    const last = parts.at(-1);
-    if (typeof part === "string" && typeof last === "string") parts[parts.length - 1] = last + part;
-    else if (part !== "") parts.push(part);
+  const parts: Part[] = [];
+  for (let index = 0; index < values.length; index++) {
+    if (index > 0) append(parts, separator);
+    append(parts, values[index] ?? "");
   }
+  return shortest(parts);
+}
+
+/** In place, and with plain loops: every word of every plan comes through here. */
+function append(parts: Part[], value: Text): void {
+  if (typeof value === "string") {
+    if (value === "") return;
+    const last = parts.at(-1);
+    if (typeof last === "string") parts[parts.length - 1] = last + value;
+    else parts.push(value);
+  } else if (Array.isArray(value)) for (const part of value) append(parts, part);
+  else parts.push(value as Ref);
+}
+
+function shortest(parts: Part[]): Text {
   return parts.length > 1 ? parts : (parts[0] ?? "");
 }
 
@@ -79,7 +97,11 @@ const REF_KINDS: ReadonlySet<unknown> = new Set<Ref["ref"]>([
 
 /** Every reference in a plan, or in any part of one. */
 export function refsIn(value: unknown): Ref[] {
-  if (typeof value !== "object" || value === null) return [];
-  if ("ref" in value && REF_KINDS.has(value.ref)) return [value as Ref];
-  return Object.values(value).flatMap(refsIn);
+  const found: Ref[] = [];
+  const search = (each: object): void => {
+    if (REF_KINDS.has((each as Ref).ref)) found.push(each as Ref);
+    else for (const child of Array.isArray(each) ? each : Object.values(each)) if (child && typeof child === "object") search(child);
+  };
+  search([value]);
+  return found;
 }

@@ -5,6 +5,7 @@ export type Placeholders = Record<string, Text>;
 
 /** Replaces each `{name}` that `values` has. Other braces stay, so JSON passes through. */
 export function fill(template: Text, values: Placeholders): Text {
+  if (typeof template === "string" && !template.includes("{")) return template;
   const pieces = partsOf(template).flatMap((part): Text[] =>
     typeof part === "string"
       ? part.split(/(\{\w+\})/).map((piece, index) => {
