@@ -1,4 +1,3 @@
-import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
 import type { Static, TSchema } from "typebox";
 import type { Problem } from "../model/problem.ts";
 import { didYouMean } from "../support/nearest.ts";
@@ -8,6 +7,7 @@ import { childField, describeField, type Field, fieldAt, formsOf } from "./field
 import { inOrder } from "./problems.ts";
 import { intendedKey } from "./suggest.ts";
 import { formatPath, isNull, type Path, problemAt, type Tree, textOf, treeAt } from "./tree.ts";
+import { type Violation, violationsOf } from "./violations.ts";
 
 export interface Checked<T> {
   /** Without whatever was refused, so that the rest can still be looked at. A refused item leaves a hole in its list. */
@@ -18,18 +18,14 @@ export interface Checked<T> {
   refused: string[];
 }
 
-const validators = new WeakMap<object, ValidateFunction>();
-const outlines = new WeakMap<Field, Field>();
-let ajv: Ajv | undefined;
-
 /** Reads a map as `schema`'s type, and reports every problem with its line. An empty document is an empty map. */
 export function check<T extends TSchema>(tree: Tree, schema: T): Checked<Static<T>> {
   const root = schema as Field;
   const result: Checked<unknown> = { value: {}, errors: [], warnings: [], refused: [] };
   if (tree.kind === "map") {
     result.value = coerce(tree, root);
-    const faults = faultsOf(errorsIn(result.value, root), tree, root);
-    for (const { path, message, meant } of [...faults, ...notices(tree, root, [], result.warnings, tree)]) {
+    const faults = faultsOf(violationsOf(result.value, root), tree, root);
+    for (const { path, message, meant } of [...faults, ...notices(tree, root, result.warnings)]) {
       result.errors.push(problemAt(tree, path, message));
       result.refused.push(formatPath(path), formatPath(remove(result.value, root, path)), ...(meant ? [meant] : []));
     }
@@ -38,59 +34,24 @@ export function check<T extends TSchema>(tree: Tree, schema: T): Checked<Static<
   return { ...result, errors: inOrder(result.errors) } as Checked<Static<T>>;
 }
 
-/** A section at a time, so that only those in use are compiled: compiling them all would double the start-up. */
-function errorsIn(value: unknown, root: Field): ErrorObject[] {
-  const sections = Object.entries(root.properties ?? {});
-  const outline = outlines.get(root) ?? { ...root, properties: Object.fromEntries(sections.map(([key]) => [key, {}])) };
-  outlines.set(root, outline);
-  const errors = validate(value, outline);
-  for (const [key, field] of sections) {
-    const section = (value as Record<string, unknown>)[key];
-    if (section === undefined) continue;
-    const own = validate(section, field);
-    errors.push(...own.map((error) => ({ ...error, instancePath: `/${key}${error.instancePath}` })));
-  }
-  return errors;
-}
-
-function validate(value: unknown, field: Field): ErrorObject[] {
-  const quickToStart = { meta: false, validateSchema: false, messages: false, code: { optimize: false } };
-  ajv ??= new Ajv({ allErrors: true, strict: false, strictNumbers: true, ...quickToStart });
-  const isValid = validators.get(field) ?? ajv.compile(field);
-  validators.set(field, isValid);
-  return isValid(value) ? [] : [...(isValid.errors ?? [])];
-}
-
 interface Fault {
   path: Path;
   message: string;
   meant?: string;
 }
 
-/** One fault a key. Ajv also blames each form that a value did not take, and each union above a fault. */
-function faultsOf(errors: ErrorObject[], tree: Tree, root: Field): Fault[] {
-  const located = errors.map(({ instancePath, keyword, params }) => {
-    const key: string | undefined = params.additionalProperty ?? params.missingProperty;
-    return { keyword, path: [...pathOf(instancePath, tree), ...(key === undefined ? [] : [key])] };
-  });
-  const above = new Set(located.flatMap(({ path }) => path.map((_, end) => formatPath(path.slice(0, end)))));
-  const distinct = new Map(located.map((error) => [formatPath(error.path), error]));
-  return [...distinct].flatMap(([key, { keyword, path }]): Fault[] => {
+/** One fault a key. Each form that a value did not take is blamed too, and each union above a fault. */
+function faultsOf(violations: Violation[], tree: Tree, root: Field): Fault[] {
+  const above = new Set(violations.flatMap(({ path }) => path.map((_, end) => formatPath(path.slice(0, end)))));
+  const distinct = new Map(violations.map((each) => [formatPath(each.path), each]));
+  return [...distinct].flatMap(([key, { isMissing, path }]): Fault[] => {
     if (above.has(key)) return [];
     const field = fieldAt(root, path);
-    if (field && keyword === "required") return [{ path, message: `is required: ${describeField(field)}` }];
+    if (field && isMissing) return [{ path, message: `is required: ${describeField(field)}` }];
     if (field) return [{ path, message: wrongValue(field, treeAt(tree, path), path) }];
     const meant = intendedKey(root, path);
     return [{ path, message: `unknown key.${meant ? ` Did you mean ${meant}?` : ""}`, meant }];
   });
-}
-
-function pathOf(pointer: string, tree: Tree): Path {
-  const path: (string | number)[] = [];
-  for (const step of pointer.split("/").slice(1)) {
-    path.push(treeAt(tree, path)?.kind === "list" ? Number(step) : step.replaceAll("~1", "/").replaceAll("~0", "~"));
-  }
-  return path;
 }
 
 function wrongValue(field: Field, tree: Tree | undefined, path: Path): string {
@@ -113,20 +74,24 @@ function describe(tree: Tree | undefined, path: Path): string {
 }
 
 /** Warns of keys that have no effect, and returns those that ask for what is not built. */
-function notices(tree: Tree, field: Field, path: Path, warnings: Problem[], root: Tree): Fault[] {
-  if (field.noEffect || field.unsupported) {
-    const value = coerce(tree, field);
-    const empty = typeof value === "object" && Object.keys(value ?? {}).length === 0;
-    if (empty || value === field.default) return [];
-    if (field.unsupported) return value === false ? [] : [{ path, message: `not supported: ${field.unsupported}` }];
-    warnings.push(problemAt(root, path, `has no effect: ${field.noEffect}`));
-    return [];
-  }
-  if (tree.kind === "scalar" || field.additionalProperties) return [];
-  return [...(tree.kind === "map" ? tree.entries : tree.items.entries())].flatMap(([step, child]) => {
-    const own = childField(field, step);
-    return own ? notices(child, own, [...path, step], warnings, root) : [];
-  });
+function notices(whole: Tree, root: Field, warnings: Problem[]): Fault[] {
+  const faults: Fault[] = [];
+  const visit = (tree: Tree, field: Field, path: Path): void => {
+    if (field.noEffect || field.unsupported) {
+      const value = coerce(tree, field);
+      const empty = typeof value === "object" && Object.keys(value ?? {}).length === 0;
+      if (empty || value === field.default) return;
+      if (!field.unsupported) warnings.push(problemAt(whole, path, `has no effect: ${field.noEffect}`));
+      else if (value !== false) faults.push({ path, message: `not supported: ${field.unsupported}` });
+    } else if (tree.kind !== "scalar" && !field.additionalProperties) {
+      for (const [step, child] of tree.kind === "map" ? tree.entries : tree.items.entries()) {
+        const own = childField(field, step);
+        if (own) visit(child, own, [...path, step]);
+      }
+    }
+  };
+  visit(whole, root, []);
+  return faults;
 }
 
 /** Takes a value out, with every section that cannot do without it. Returns what went. */

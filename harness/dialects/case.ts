@@ -7,7 +7,7 @@ import { readResilience, readTestSettings } from "../config/test-settings.ts";
 import { readThresholds, withOwnThresholds } from "../config/thresholds.ts";
 import type { Tree } from "../config/tree.ts";
 import type { Variant } from "../config/variant.ts";
-import { writeYaml } from "../config/yaml.ts";
+import { writeYaml } from "../config/write-yaml.ts";
 import type { Case, LoadedCase, Source } from "../model/case.ts";
 import type { Dialect } from "./dialect.ts";
 import type { LoadOptions } from "./options.ts";

@@ -100,7 +100,9 @@ export function refsIn(value: unknown): Ref[] {
   const found: Ref[] = [];
   const search = (each: object): void => {
     if (REF_KINDS.has((each as Ref).ref)) found.push(each as Ref);
-    else for (const child of Array.isArray(each) ? each : Object.values(each)) if (child && typeof child === "object") search(child);
+    else
+      for (const child of Array.isArray(each) ? each : Object.values(each))
+        if (child && typeof child === "object") search(child);
   };
   search([value]);
   return found;

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { coerce } from "../../harness/config/coerce.ts";
 import { formatPath, parsePath, plainData, treeAt } from "../../harness/config/tree.ts";
-import { parseYaml, writeYaml } from "../../harness/config/yaml.ts";
+import { writeYaml } from "../../harness/config/write-yaml.ts";
+import { parseYaml } from "../../harness/config/yaml.ts";
 
 const read = (text: string) => parseYaml(text, "f.yaml");
 
@@ -83,6 +84,27 @@ test("any data survives writing", () => {
     expect(plainData(read(writeYaml(tree)).tree)).toEqual(plainData(tree));
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("any text survives writing, as a key and as a value", () => {
+  const unit = fc.constantFrom(..."ab  \n\n\n#:-'\"\\\t\r\0\x7f\x85é\u2028");
+  const property = fc.property(fc.string({ unit }), fc.constantFrom(1, 1, 600), (text, times) => {
+    const data = { list: [text, { [`k${text}`.repeat(times)]: [text], next: text }], last: text };
+    expect(plainData(read(writeYaml(read(JSON.stringify(data)).tree)).tree)).toEqual(data);
+  });
+  fc.assert(property, {
+    seed: 1,
+    numRuns: 200,
+    examples: [
+      ["a\n\n  b\n", 1],
+      ["a\nb", 1],
+    ],
+  });
+});
+
+test("a command keeps its lines when it is written", () => {
+  const text = "benchmark:\n  command: |\n    prepare\n    measure > out\n";
+  expect(writeYaml(read(text).tree)).toBe(text);
 });
 
 test("a formatted path parses back", () => {
