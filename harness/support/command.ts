@@ -1,3 +1,7 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { codeOf, messageOf } from "./errors.ts";
+
 export interface CommandResult {
   /** Undefined if it could not be started, or was killed. */
   exitCode?: number;
@@ -15,29 +19,45 @@ export interface CommandOptions {
 
 export type RunCommand = (file: string, args: string[], options?: CommandOptions) => Promise<CommandResult>;
 
-/** Never throws. The command has a process group of its own, so that Ctrl-C cannot cut a submission or a cancel short. */
-export const runCommand: RunCommand = async (file, args, { env, cwd, timeoutSeconds = 60, input } = {}) => {
-  const { execa } = await import("execa");
-  const result = await execa(file, args, {
-    env,
-    cwd,
-    extendEnv: env === undefined,
-    timeout: timeoutSeconds * 1000,
-    killSignal: "SIGKILL",
-    detached: true,
-    ...(input === undefined ? { stdin: "ignore" } : { input }),
-    reject: false,
-  });
-  const unexplained = result.failed && !result.stderr;
-  return {
-    exitCode: result.exitCode,
-    stdout: result.stdout ?? "",
-    stderr: unexplained ? `${file} ${failureOf(result, timeoutSeconds)}` : result.stderr,
-    notFound: result.code === "ENOENT",
-  };
-};
+/** The most that is kept of each of a command's outputs, in characters. */
+const MAX_OUTPUT = 100_000_000;
 
-function failureOf(result: { timedOut: boolean; signal?: string; code?: string; exitCode?: number }, limit: number) {
-  if (result.timedOut) return `gave no answer in ${limit}s`;
-  return `failed (${result.code ?? result.signal ?? `status ${result.exitCode}`})`;
-}
+/**
+ * Never throws. The command has a process group of its own, so that Ctrl-C cannot cut a submission or a cancel short.
+ * Not by execa, which takes longer to import than all of the harness.
+ */
+export const runCommand: RunCommand = async (file, args, { env, cwd, timeoutSeconds = 60, input } = {}) => {
+  const output = { stdout: "", stderr: "" };
+  let timer: NodeJS.Timeout | undefined;
+  let failure: string | undefined;
+  let exitCode: number | undefined;
+  let notFound = false;
+  try {
+    const child = spawn(file, args, { env, cwd, detached: true, stdio: [input === undefined ? "ignore" : "pipe"] });
+    const abandon = (why: string): void => {
+      failure = why;
+      child.kill("SIGKILL");
+      // What it started may hold these open for ever.
+      for (const stream of child.stdio) stream?.destroy();
+    };
+    timer = setTimeout(abandon, timeoutSeconds * 1000, `gave no answer in ${timeoutSeconds}s`);
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name]?.setEncoding("utf8").on("data", (text: string) => {
+        output[name] += text;
+        if (output[name].length > MAX_OUTPUT) abandon("printed too much");
+      });
+    }
+    // A command may end without reading it all.
+    child.stdin?.on("error", () => {}).end(input);
+    const [status, signal] = await once(child, "close");
+    if (output.stdout.length <= MAX_OUTPUT) exitCode = status ?? undefined;
+    if (exitCode !== 0) failure ??= `failed (${signal ?? `status ${status}`})`;
+  } catch (error) {
+    notFound = codeOf(error) === "ENOENT";
+    failure = `failed (${codeOf(error) ?? messageOf(error)})`;
+  } finally {
+    clearTimeout(timer);
+  }
+  const [stdout = "", stderr = ""] = [output.stdout, output.stderr].map((text) => text.replace(/\r?\n$/, ""));
+  return { exitCode, stdout, stderr: stderr || (exitCode === 0 ? "" : `${file} ${failure}`), notFound };
+};
