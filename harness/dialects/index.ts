@@ -59,6 +59,7 @@ function loadFile(file: string, baseId: string, options: LoadOptions): LoadedCas
     const id = variant.label ? `${baseId}:${variant.label}` : baseId;
     if (seen.has(id)) throw new ConfigError({ file: path, message: `two variants have the ID ${id}` });
     seen.add(id);
+    if (options.only && !id.match(options.only)) return { id, file, name: id, tags: [], errors: [], warnings: [] };
     const context = { id, file, files: loader.files, variantNames: loader.names, options };
     const loaded = loadVariant(dialectOf(variant.tree) ?? srtctl, variant, context);
     return { ...loaded, warnings: inOrder([...loader.warnings, ...warnings, ...loaded.warnings]) };

@@ -10,4 +10,6 @@ export interface LoadOptions {
   /** Each `--set`, as `KEY=VALUE`. */
   set: string[];
   unset: string[];
+  /** A test whose ID does not match is only named: it has no case, and no errors. */
+  only?: RegExp;
 }

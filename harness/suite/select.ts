@@ -47,6 +47,24 @@ export function selectTests(settings: Settings, options: LoadOptions, cwd: strin
   return { ...asked, tests, pulledIn: tests.length - asked.tests.length };
 }
 
+/**
+ * A short cut for `-t`, which reads only the tests whose IDs match. Undefined where the others might matter: for a test
+ * that needs them or may ask for them, for an entry that seems to match nothing, and if no test is left.
+ */
+export function selectMatching(
+  pattern: RegExp,
+  settings: Settings,
+  options: LoadOptions,
+  cwd: string,
+): Selection | undefined {
+  const all = selectTests(settings, { ...options, only: pattern }, cwd);
+  const tests = all.tests.filter(({ id }) => id.match(pattern));
+  if (tests.length === 0 || all.handWritten?.length || tests.some((test) => test.case?.needs.length !== 0))
+    return undefined;
+  const others = all.tests.length - tests.length;
+  return { ...all, tests, leftOut: { ...all.leftOut, ...(others > 0 && { "not matched by -t": others }) } };
+}
+
 /** The test, after all that it needs. */
 export function withItsNeeds(test: SelectedTest, settings: Settings, options: LoadOptions): SelectedTest[] {
   return test.case?.needs.length ? withNeeds([test], needsIn(new Library(settings, options), settings)) : [test];

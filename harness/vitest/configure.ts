@@ -10,7 +10,7 @@ import { readJournal } from "../store/journal.ts";
 import { findRun } from "../store/run-folder.ts";
 import type { ConfigFile } from "../suite/discover.ts";
 import { loadOptionsOf, openProject, type Project } from "../suite/project.ts";
-import { describeSelection, selectTests } from "../suite/select.ts";
+import { describeSelection, selectMatching, selectTests } from "../suite/select.ts";
 import { InputError, UsageError } from "../support/errors.ts";
 import { plural } from "../support/plural.ts";
 import { loadRules } from "../triage/index.ts";
@@ -25,6 +25,17 @@ function say(message: string): void {
 
 /** Turns this Vitest process into a run of cluster tests. */
 export function configure(vitest: Vitest, vitestProject: TestProject, env: NodeJS.ProcessEnv): void {
+  try {
+    takeOver(vitest, vitestProject, env);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // Vitest would bury the message under a stack trace.
+    say(`error: ${error.message}`);
+    process.exit(error instanceof UsageError ? 2 : 1);
+  }
+}
+
+function takeOver(vitest: Vitest, vitestProject: TestProject, env: NodeJS.ProcessEnv): void {
   // In the root config, the plugin has removed these.
   if (vitest.config.projects?.length) {
     throw new UsageError("put disagg() in the plugins of the root Vitest config, not in those of one of its projects");
@@ -32,11 +43,12 @@ export function configure(vitest: Vitest, vitestProject: TestProject, env: NodeJ
   const { root } = vitestProject.config;
   const today = openProject(root, env, JSON.parse(env.DISAGG_FLAGS ?? "{}"), (warning) => say(`warning: ${warning}`));
   loadRules(today.settings.triage_rules);
-  const { project, tests, handWritten, resume } = today.settings.resume ? resumed(today) : selected(today);
+  const { project, tests, handWritten, resume } = today.settings.resume
+    ? resumed(today)
+    : selected(today, vitest.config);
   if (resume && vitest.config.shard) throw new UsageError("--resume continues one run as it was, and takes no --shard");
 
-  // Resumed jobs must all take their places in the window before a new one does, so they share a file.
-  const generated = generateTestFiles(root, tests, resume ? 1 : vitest.config.shard?.count);
+  const generated = generateTestFiles(root, tests, vitest.config.shard?.count ?? 1);
   const files = [...generated, ...handWritten.map(({ path }) => escapePath(relative(root, path)))];
   for (const config of new Set([vitest.config, vitestProject.config])) {
     Object.assign(config, {
@@ -90,8 +102,9 @@ interface Work {
   resume?: string;
 }
 
-function selected(project: Project): Work {
-  const selection = selectTests(project.settings, loadOptionsOf(project), process.cwd());
+function selected(project: Project, { testNamePattern, shard }: Vitest["config"]): Work {
+  const asked = [project.settings, loadOptionsOf(project), process.cwd()] as const;
+  const selection = (testNamePattern && !shard && selectMatching(testNamePattern, ...asked)) || selectTests(...asked);
   say(describeSelection(selection, project.cwd));
   const { tests, handWritten = [] } = selection;
   if (tests.length + handWritten.length === 0) throw new InputError("no test is selected");

@@ -10,31 +10,23 @@ const GENERATED = ".disagg";
 const WORKER = fileURLToPath(new URL("./worker.js", import.meta.url));
 
 /**
- * Writes real test files, since Vitest finds, lists and shards only those. A waiting file holds a worker, so there are
- * few: one for each GPU type, or exactly `fileCount`. Returns their paths under `root`.
+ * Writes real test files, since Vitest finds, lists and shards only those. There is one for each shard: the tests of
+ * a file are announced together, and only so are they all ranked before the first job. Returns their paths under `root`.
  */
-export function generateTestFiles(root: string, tests: SelectedTest[], fileCount?: number): string[] {
+export function generateTestFiles(root: string, tests: SelectedTest[], shards: number): string[] {
   if (tests.length === 0) return [];
-  const groups = new Map<string, string[]>();
-  for (let shard = 1; shard <= (fileCount ?? 0); shard++) groups.set(`part${shard}`, []);
   // A test shares a shard with those that it needs.
   const ties = groupsOf(tests);
-  for (const [index, { id, gpuType }] of tests.entries()) {
-    const name = fileCount ? `part${((ties[index] ?? 0) % fileCount) + 1}` : (gpuType?.replace(/\W+/g, "-") ?? "other");
-    groups
-      .set(name, groups.get(name) ?? [])
-      .get(name)
-      ?.push(id);
-  }
+  const parts = Array.from({ length: shards }, (_, shard) =>
+    tests.filter((_, index) => (ties[index] ?? 0) % shards === shard).map(({ id }) => id),
+  );
   // Runs side by side cannot overwrite each other's files, and shards on different machines agree on the names.
-  const digest = createHash("sha256")
-    .update(JSON.stringify([...groups]))
-    .digest("hex");
+  const digest = createHash("sha256").update(JSON.stringify(parts)).digest("hex");
   const folder = join(GENERATED, BigInt(`0x${digest.slice(0, 10)}`).toString());
 
   writeIfChanged(join(root, GENERATED, ".gitignore"), "*\n");
-  return [...groups].map(([name, ids]) => {
-    const path = join(folder, `${name}.disagg.mjs`);
+  return parts.map((ids, index) => {
+    const path = join(folder, `${shards > 1 ? `part${index + 1}` : "tests"}.disagg.mjs`);
     writeIfChanged(join(root, path), sourceOf(ids, relative(join(root, folder), WORKER)));
     return path;
   });

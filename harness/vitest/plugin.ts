@@ -1,5 +1,4 @@
 import type { Plugin } from "vitest/config";
-import { InputError, UsageError } from "../support/errors.ts";
 import { isEnabled } from "./protocol.ts";
 
 /** With `DISAGG=1`, Vitest runs the configs and the `*.disagg.ts` files, and nothing else. Without it, this does nothing. */
@@ -18,15 +17,6 @@ export function disagg(): Plugin {
       for (const key of ["projects", "browser", "typecheck"] as const) delete test?.[key];
       ({ configure } = await import("./configure.ts"));
     },
-    configureVitest({ vitest, project }) {
-      try {
-        configure(vitest, project, env);
-      } catch (error) {
-        if (!(error instanceof InputError)) throw error;
-        // Vitest would bury the message under a stack trace.
-        process.stderr.write(`[disagg] error: ${error.message}\n`);
-        process.exit(error instanceof UsageError ? 2 : 1);
-      }
-    },
+    configureVitest: ({ vitest, project }) => configure(vitest, project, env),
   };
 }

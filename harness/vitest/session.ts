@@ -112,7 +112,8 @@ export class Session {
     // -t may have left out a test that one of these needs.
     const tests = withNeeds(ids.flatMap(find), { find });
     const verdicts = this.#begin().start(tests);
-    return Promise.all(verdicts.filter((_, index) => ids.includes(tests[index]?.id ?? "")));
+    const asked = new Set(ids);
+    return Promise.all(verdicts.filter((_, index) => asked.has(tests[index]?.id ?? "")));
   }
 
   async #reply(id: string): Promise<Reply> {

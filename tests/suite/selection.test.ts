@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { planTest } from "../../harness/suite/planned.ts";
 import { loadOptionsOf, openProject } from "../../harness/suite/project.ts";
-import { selectTests } from "../../harness/suite/select.ts";
+import { selectMatching, selectTests } from "../../harness/suite/select.ts";
 import { parseTestList } from "../../harness/suite/test-list.ts";
 import { createProject, customConfig } from "../support/project.ts";
 
@@ -104,4 +104,28 @@ test.for([
   };
   const { tests, project } = select("a", { files: { "configs/a.yaml": config } });
   expect(planTest(tests[0], project.settings).errors).toHaveLength(errors);
+});
+
+describe("the short cut for -t", () => {
+  const matching = (pattern, list, files = {}) => {
+    const { project } = select(list, { files });
+    return selectMatching(pattern, project.settings, loadOptionsOf(project), project.cwd);
+  };
+
+  test("gives the matching tests as the list has them, and counts the others", () => {
+    expect(matching(/low$/, "*\n*low SKIP (bug 1)")).toMatchObject({
+      tests: [{ id: MANY[1], case: { name: "low" }, skip: { reason: "bug 1" } }],
+      leftOut: { "not matched by -t": 3 },
+    });
+    expect(matching(/gb200/, "*\n!tag:nightly").tests.map(({ id }) => id)).toEqual(MANY);
+  });
+
+  test.for([
+    ["no test matches", /nothing/, "*", {}],
+    ["a tag's tests were not read", /nightly|low/, "tag:nightly\n*low", {}],
+    ["a test needs another", /late/, "*", { "configs/late.yaml": customConfig({ test: { needs: ["gb200/one"] } }) }],
+    ["a hand-written test may ask for any", /low/, undefined, { "configs/own.disagg.ts": "" }],
+  ])("is not taken where %s", ([, pattern, list, files]) => {
+    expect(matching(pattern, list, files)).toBeUndefined();
+  });
 });
