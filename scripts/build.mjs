@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -26,11 +26,33 @@ if (compiled.status !== 0) process.exit(1);
 for (const name of sources.filter((each) => !each.endsWith(".ts") && !each.startsWith("launcher/"))) {
   cpSync(join("harness", name), join("dist", name));
 }
+
+// Node takes a millisecond to load each module, so the ways in are replaced by bundles. Libraries stay outside them.
+// No object passes between a bundle and the single modules, which remain for the API and the benchmarks.
+const { build } = await import("esbuild");
+for (const entry of ["cli/main", "vitest/configure", "run/read-job-thread"]) {
+  await build({
+    entryPoints: { [entry]: `harness/${entry}.ts` },
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    plugins: [{ name: "own-url", setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, withOwnUrl) }],
+  });
+}
 chmodSync("dist/cli/main.js", 0o755);
+
+/** A module finds its files from its own URL. Every bundle and chunk lies one folder below dist/. */
+function withOwnUrl({ path }) {
+  const own = `new URL(${JSON.stringify(`../${relative("harness", path).replace(/ts$/, "js")}`)}, import.meta.url).href`;
+  return { loader: "ts", contents: readFileSync(path, "utf8").replaceAll("import.meta.url", own) };
+}
 
 rmSync("dist/agents", { recursive: true, force: true });
 const agents = sources.flatMap((name) => name.match(/^agents\/([^/]+)\/main\.ts$/)?.[1] ?? []);
-const { build } = await import("esbuild");
 await build({
   entryPoints: Object.fromEntries(agents.map((agent) => [agent, `harness/agents/${agent}/main.ts`])),
   outdir: "dist/agents",

@@ -45,12 +45,13 @@ export function yamlFile(name: string, data: DataMap): GeneratedFile {
   return { name, data, content: text`${isBlock(data) ? joinText(yamlLines(data, ""), "\n") : "{}"}\n` };
 }
 
-function yamlLines(map: DataMap, indent: string): Text[] {
-  return Object.entries(map).flatMap(([key, value]) =>
-    isBlock(value)
-      ? [`${indent}${yamlKey(key)}:`, ...yamlLines(value, `${indent}  `)]
-      : [text`${indent}${yamlKey(key)}: ${yamlFlow(value)}`],
-  );
+function yamlLines(map: DataMap, indent: string, lines: Text[] = []): Text[] {
+  for (const [key, value] of Object.entries(map)) {
+    const start = `${indent}${yamlKey(key)}:`;
+    lines.push(isBlock(value) ? start : text`${start} ${yamlFlow(value)}`);
+    if (isBlock(value)) yamlLines(value, `${indent}  `, lines);
+  }
+  return lines;
 }
 
 function yamlFlow(value: Data): Text {

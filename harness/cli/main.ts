@@ -37,7 +37,7 @@ const chosen = first === "help" ? second : first;
 for (const [name, description] of Object.entries(COMMANDS)) {
   const command = program.command(name).description(description);
   if (name !== chosen) continue;
-  const { register }: { register: Register } = await import(`./commands/${name}.js`);
+  const { register }: { register: Register } = await import(`./commands/${name}.ts`);
   register(command);
 }
 

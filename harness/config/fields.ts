@@ -121,7 +121,11 @@ export function fieldAt(field: Field | undefined, path: readonly (string | numbe
 /** The field of a list's item, or of a map's key. */
 export function childField(field: Field | undefined, step: string | number): Field | undefined {
   const type = typeof step === "number" ? "array" : "object";
-  const form = field && formsOf(field).find((each) => each.type === type);
+  const form = field?.anyOf
+    ? formsOf(field).find((each) => each.type === type)
+    : field?.type === type
+      ? field
+      : undefined;
   if (typeof step === "number") return form?.items;
   if (form?.properties && Object.hasOwn(form.properties, step)) return form.properties[step];
   return typeof form?.additionalProperties === "object" ? form.additionalProperties : undefined;

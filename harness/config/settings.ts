@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isMap, LineCounter, type Node, parseDocument } from "yaml";
 import { SCHEDULERS, type SchedulerName } from "../model/case.ts";
+import { describeProblem, type Problem } from "../model/problem.ts";
 import { parseDuration } from "../support/duration.ts";
 import { InputError, messageOf, UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { isSecret } from "../support/secrets.ts";
-import { readTextFile } from "../support/text-file.ts";
+import { ConfigError } from "./problems.ts";
+import { isNull, plainData, problemFrom } from "./tree.ts";
+import { readYaml } from "./yaml.ts";
 
 const FILE_NAME = "disagg.yaml";
 const DEFAULT_BATCH_SIZE = 5;
@@ -114,7 +116,7 @@ export function loadSettings(
   const file = findFile(cwd);
   const root = file ? dirname(file) : cwd;
   const given: Given = {
-    ...(file && fromFile(file)),
+    ...(file && fromFile(file, warn)),
     ...fromTrtllmVariables(env, cwd),
     ...fromEnvironment(env, cwd, warn),
     ...fromFlags(flags, cwd),
@@ -202,25 +204,21 @@ function fromEnvironment(env: NodeJS.ProcessEnv, cwd: string, warn: (message: st
   return given;
 }
 
-function fromFile(file: string): Given {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(readTextFile(file), { lineCounter, prettyErrors: false });
-  const place = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const problems = document.errors.map((error) => `${place(error.pos[0])}: ${error.message}`);
+function fromFile(file: string, warn: (message: string) => void): Given {
+  const { tree, warnings } = readYaml(file);
+  for (const warning of warnings) warn(describeProblem(warning));
+  if (isNull(tree)) return {};
+  if (tree.kind !== "map") throw new ConfigError({ file, message: 'expected lines of the form "setting: value"' });
   const given: Given = {};
-  if (problems.length === 0 && isMap(document.contents)) {
-    for (const { key, value } of document.contents.items) {
-      const name = String(key);
-      try {
-        if (!Object.hasOwn(READERS, name)) throw new Error(`unknown setting.${didYouMean(name, Object.keys(READERS))}`);
-        Object.assign(given, read(name, (value as Node | null)?.toJS(document), dirname(file)));
-      } catch (error) {
-        problems.push(`${place((key as Node).range?.[0])}: ${name}: ${messageOf(error)}`);
-      }
+  const problems: Problem[] = [];
+  for (const [name, value] of tree.entries) {
+    try {
+      if (!Object.hasOwn(READERS, name)) throw new Error(`unknown setting.${didYouMean(name, Object.keys(READERS))}`);
+      Object.assign(given, read(name, plainData(value), dirname(file)));
+    } catch (error) {
+      problems.push(problemFrom(value.origin, name, messageOf(error)));
     }
-  } else if (problems.length === 0 && document.toJS() !== null) {
-    problems.push(`${file}: expected lines of the form "setting: value"`);
   }
-  if (problems.length > 0) throw new InputError(problems.join("\n"));
+  if (problems.length > 0) throw new ConfigError(...problems);
   return given;
 }

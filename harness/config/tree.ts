@@ -67,7 +67,9 @@ export function filterEntries(map: Mapping, keep: (key: string, value: Tree) => 
 export function mapChildren<T extends Tree>(tree: T, change: (child: Tree, step: string | number) => Tree): T {
   if (tree.kind === "scalar") return tree;
   if (tree.kind === "list") return { ...tree, items: tree.items.map(change) };
-  return { ...tree, entries: new Map([...tree.entries].map(([key, child]) => [key, change(child, key)])) };
+  const entries = new Map<string, Tree>();
+  for (const [key, child] of tree.entries) entries.set(key, change(child, key));
+  return { ...tree, entries };
 }
 
 /** A copy without the value at `path`, which need not exist. */

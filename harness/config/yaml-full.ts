@@ -1,8 +1,7 @@
-import { createRequire } from "node:module";
-import type * as Library from "yaml";
 import type { Document, LineCounter, ParsedNode, YAMLError } from "yaml";
 import type { Problem } from "../model/problem.ts";
 import { mentionsSecret } from "../support/secrets.ts";
+import { yaml } from "../support/yaml-library.ts";
 import { ConfigError } from "./problems.ts";
 import { formatPath, type Origin, type Path, problemFrom, type Scalar, type Tree } from "./tree.ts";
 
@@ -13,12 +12,9 @@ const MAX_VALUES = 600_000;
 const ZERO_WIDTH = /[\u200b\u2060\ufeff]/g;
 const TOO_DEEP = `values are nested deeper than the limit of ${MAX_DEPTH}`;
 
-let yaml: typeof Library;
-
 /** Reads any YAML, and explains what is wrong with it. `origin`, if given, stands for every position in the text. */
 export function readFullYaml(text: string, file: string, origin?: Origin): { tree: Tree; warnings: Problem[] } {
-  yaml ??= createRequire(import.meta.url)("yaml");
-  const lineCounter = new yaml.LineCounter();
+  const lineCounter = new (yaml().LineCounter)();
   const place = (offset: number): Origin => {
     const { line, col } = lineCounter.linePos(offset);
     return origin ?? { file, line: Math.max(line, 1), column: col };
@@ -30,7 +26,7 @@ export function readFullYaml(text: string, file: string, origin?: Origin): { tre
     const { offset, message } = explain(error, text);
     throw new ConfigError(problemFrom(place(offset), undefined, message));
   }
-  const [first, second] = documents.filter(({ contents }) => !(yaml.isScalar(contents) && contents.value === null));
+  const [first, second] = documents.filter(({ contents }) => !(yaml().isScalar(contents) && contents.value === null));
   if (second) {
     const message = "a second YAML document starts here; a file holds one";
     throw new ConfigError(problemFrom(place(second.range[0]), undefined, message));
@@ -42,7 +38,7 @@ export function readFullYaml(text: string, file: string, origin?: Origin): { tre
 
 function parse(text: string, file: string, lineCounter: LineCounter): Document.Parsed[] {
   try {
-    return yaml.parseAllDocuments(text, { lineCounter, uniqueKeys: false, prettyErrors: false, schema: "core" });
+    return yaml().parseAllDocuments(text, { lineCounter, uniqueKeys: false, prettyErrors: false, schema: "core" });
   } catch (error) {
     throw error instanceof RangeError ? new ConfigError({ file, message: TOO_DEEP }) : error;
   }
@@ -80,7 +76,7 @@ class TreeReader {
   }
 
   read(node: ParsedNode | null, path: Path, origin: Origin): Tree {
-    if (yaml.isAlias(node)) return this.#follow(node.source, path, origin);
+    if (yaml().isAlias(node)) return this.#follow(node.source, path, origin);
     const [valuesBefore, deepestBefore] = [this.#values, this.#deepest];
     this.#deepest = 0;
     this.#count(1, path.length, origin);
@@ -117,11 +113,11 @@ class TreeReader {
   }
 
   #convert(node: ParsedNode | null, path: Path, origin: Origin): Tree {
-    if (yaml.isSeq(node)) {
+    if (yaml().isSeq(node)) {
       const items = node.items.map((item, index) => this.read(item, [...path, index], this.#place(item.range[0])));
       return { kind: "list", items, origin };
     }
-    if (yaml.isScalar(node)) {
+    if (yaml().isScalar(node)) {
       const value = (typeof node.value === "object" && node.value ? node.source : node.value) as Scalar["value"];
       const plain = node.type === "PLAIN" && !node.tag;
       if (plain && /^[“‘].*[”’]$/.test(node.source)) {
@@ -131,7 +127,7 @@ class TreeReader {
       }
       return plain ? { kind: "scalar", value, plain: node.source, origin } : { kind: "scalar", value, origin };
     }
-    if (!yaml.isMap(node)) return { kind: "scalar", value: null, origin };
+    if (!yaml().isMap(node)) return { kind: "scalar", value: null, origin };
 
     const merged = new Map<string, Tree>();
     const own = new Map<string, Tree>();

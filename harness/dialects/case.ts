@@ -75,7 +75,7 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
     reporting: () => translation.reporting ?? {},
     locate: findings.locate,
   };
-  return { ...loaded, case: testCase };
+  return { case: testCase, ...loaded };
 }
 
 function standAlone(variant: Variant): string {

@@ -48,7 +48,7 @@ export function seriesKeyOf(
     ),
     requires_env: Object.fromEntries(Object.entries(variables).filter(([name, value]) => !isSecret(name, value ?? ""))),
   };
-  return Object.fromEntries(flatten(description, "").sort(([a], [b]) => (a < b ? -1 : 1)));
+  return Object.fromEntries(flatten(description).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 function describeWorkload(workload: Workload, defaults: Record<string, unknown>): object {
@@ -121,14 +121,17 @@ function withDashes(args: object): object {
   return Object.fromEntries(given.map(([key, value]) => [key.replaceAll("_", "-"), value]));
 }
 
-function flatten(value: unknown, key: string): [string, string][] {
-  if (value === undefined || isSecretValue(value) || (value as { ref?: unknown } | null)?.ref === "secret") return [];
-  if (isSpeltNumber(value)) return [[key, String(Number(value.$number))]];
-  if (typeof value !== "object" || value === null) return [[key, String(value)]];
-  if (Array.isArray(value)) {
-    return value.length > 0
-      ? [[key, JSON.stringify(value, (_, item) => (isSpeltNumber(item) ? Number(item.$number) : item))]]
-      : [];
-  }
-  return Object.entries(value).flatMap(([name, child]) => flatten(child, key ? `${key}.${name}` : name));
+function flatten(description: object): [string, string][] {
+  const pairs: [string, string][] = [];
+  const add = (value: unknown, key: string): void => {
+    if (value === undefined || isSecretValue(value) || (value as { ref?: unknown } | null)?.ref === "secret") return;
+    if (isSpeltNumber(value)) pairs.push([key, String(Number(value.$number))]);
+    else if (typeof value !== "object" || value === null) pairs.push([key, String(value)]);
+    else if (!Array.isArray(value))
+      for (const [name, child] of Object.entries(value)) add(child, key ? `${key}.${name}` : name);
+    else if (value.length > 0)
+      pairs.push([key, JSON.stringify(value, (_, item) => (isSpeltNumber(item) ? Number(item.$number) : item))]);
+  };
+  add(description, "");
+  return pairs;
 }

@@ -66,9 +66,9 @@ function completionProbe({ job, servedName, processes }: FrontendContext, label:
   const input = chat ? { messages: [{ role: "user", content: "Hello" }] } : { prompt: "Hello" };
   const counts = [{ label: "choices", atLeast: 1, list: "choices" }];
   return {
-    ...pageProbe(job, label, port, { path: chat ? "/v1/chat/completions" : "/v1/completions", counts }),
     // The second token is the first that needs a decode worker.
     body: JSON.stringify({ model: servedName, ...input, max_tokens: 2, stream: false }),
     requestTimeoutSeconds: Math.ceil(Math.min(job.health.timeoutSeconds, COMPLETION_TIMEOUT_SECONDS)),
+    ...pageProbe(job, label, port, { path: chat ? "/v1/chat/completions" : "/v1/completions", counts }),
   };
 }

@@ -17,7 +17,9 @@ export function nodeCommand({ nodeImage }: Pick<Draft, "nodeImage">): Text {
 
 /** Login nodes are often of another architecture, and that must not show only after the model has loaded. */
 export function nodeCheckPhase(draft: Draft, phases: Phase[]): Phase {
-  const users = phases.flatMap(({ steps }) => steps).filter((step) => refsIn(step).some(({ ref }) => ref === "agent"));
+  const users = phases
+    .flatMap(({ steps }) => steps)
+    .filter((step) => refsIn(step.argv).some(({ ref }) => ref === "agent"));
   const nodes = [...new Set(users.map((step) => step.nodes[0] ?? 0))].sort((a, b) => a - b);
   const steps = byComponent(nodes, draft.components).map(
     (group, index): Step => ({

@@ -40,8 +40,8 @@ const LAST_PORT = 32_767;
 export class PortTable implements Ports {
   readonly #report: Report;
   readonly #granted = new Map<string, PortRef>();
-  /** Who holds each `node:port`. */
-  readonly #holders = new Map<string, string>();
+  /** Who holds each port, by node. */
+  readonly #holders = new Map<number, Map<number, string>>();
   readonly #next = new Map<PortKind, number>();
 
   constructor(report: Report) {
@@ -50,9 +50,9 @@ export class PortTable implements Ports {
 
   /** A number that a config's own command holds, and that therefore cannot move. */
   reserve(port: number, node: number, holder: string, key: string): void {
-    const other = this.#holders.get(`${node}:${port}`);
+    const other = this.#holdersOn(node).get(port);
     if (other !== undefined && other !== holder) this.#report.error(key, `port ${port} is also used by ${other}`);
-    this.#holders.set(`${node}:${port}`, holder);
+    this.#holdersOn(node).set(port, holder);
   }
 
   take(kind: PortKind, { owner, nodes, span = 1, wish }: PortRequest): PortRef {
@@ -63,18 +63,28 @@ export class PortTable implements Ports {
     const { first, stride = 1, jobWide } = RANGES[kind];
     const next = this.#next.get(kind) ?? first;
     let port = wish?.port ?? (next + span <= LAST_PORT ? next : first);
-    const cells = (): string[] =>
-      nodes.flatMap((node) => Array.from({ length: span }, (_, i) => `${node}:${port + i}`));
-    while (cells().some((cell) => this.#holders.has(cell))) port += stride;
+    const tables = nodes.map((node) => this.#holdersOn(node));
+    while (tables.some((holders) => holdsAny(holders, port, span))) port += stride;
     if (wish && port !== wish.port) {
       this.#report.warn(wish.key, `port ${wish.port} is wanted twice on one node, so the later user gets another`);
     }
     if (wish && port + span > 65_536) this.#report.error(wish.key, `no port is free from ${wish.port} upwards`);
-    for (const cell of cells()) this.#holders.set(cell, name);
+    for (const holders of tables) for (let each = port; each < port + span; each++) holders.set(each, name);
     if (jobWide && !wish) this.#next.set(kind, port + span);
 
     const granted: PortRef = { ref: "port", name, preferred: port, node: nodes[0] ?? 0, ...(span > 1 && { span }) };
     this.#granted.set(name, granted);
     return granted;
   }
+
+  #holdersOn(node: number): Map<number, string> {
+    const holders = this.#holders.get(node) ?? new Map<number, string>();
+    this.#holders.set(node, holders);
+    return holders;
+  }
+}
+
+function holdsAny(holders: Map<number, string>, first: number, span: number): boolean {
+  for (let port = first; port < first + span; port++) if (holders.has(port)) return true;
+  return false;
 }

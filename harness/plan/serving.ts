@@ -54,8 +54,8 @@ export function planServing(draft: Draft<ServingJob>, layout: Layout): Course | 
 
   const backend = backendOf(job.engine);
   const serving: ServingContext = {
-    ...draft,
     model: workerModel(job),
+    ...draft,
     servedName: backend.servedName(job, job.model ? posix.basename(job.model.path) : "simulator"),
     simulator: [nodeCommand(draft), { ref: "agent", name: "simulator" }],
   };
@@ -65,7 +65,7 @@ export function planServing(draft: Draft<ServingJob>, layout: Layout): Course | 
     around,
   );
   for (const file of backend.files?.(layout.workers, serving) ?? []) addFile(draft, file);
-  const context = { ...serving, processes };
+  const context = { processes, ...serving };
   const frontend = planFrontend(draft, context, around);
 
   const controls = processes.flatMap((process): ControlPort[] => {

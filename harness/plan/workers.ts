@@ -98,8 +98,6 @@ function launchEngine(
   const systemPort = draft.ports.take("system", { owner: common.name, nodes: [node], wish });
   const profiler = profiled(job, process);
   const step: Step = {
-    ...common,
-    ...inImage(draft, spec.image, `roles.${role}.container`),
     env: {
       HEAD_NODE_IP: ipOf(around.layout.head),
       ...around.discoveryEnv,
@@ -125,10 +123,12 @@ function launchEngine(
       ...(fingerprints ? [shellLine(fingerprintCommand(draft, common.name))] : []),
       ...profiler.prelude,
     ],
+    ...common,
+    ...inImage(draft, spec.image, `roles.${role}.container`),
     ...(profiler.wrapper.length > 0 && { wrapper: profiler.wrapper }),
     ...(dynamoToInstall(job) && { srun: asContainerRoot(common.srun ?? {}) }),
   };
-  return { ...process, step, systemPort, ...(fingerprints && { fingerprint: common.name }) };
+  return { step, systemPort, ...process, ...(fingerprints && { fingerprint: common.name }) };
 }
 
 export function planeEnv({ dynamo }: ServingJob, namesRequestPlane: boolean): Env {

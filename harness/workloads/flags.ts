@@ -5,12 +5,15 @@ import type { Text } from "../model/text.ts";
 export type Flags = Record<string, Text | number | boolean | undefined | { words: Text[] }>;
 
 export function flagWords(flags: Flags): Text[] {
-  return Object.entries(flags).flatMap(([name, value]): Text[] => {
-    if (value === undefined || value === false) return [];
-    if (value === true) return [`--${name}`];
-    if (typeof value === "object" && "words" in value) return value.words.length ? [`--${name}`, ...value.words] : [];
-    return [`--${name}`, typeof value === "number" ? String(value) : value];
-  });
+  const words: Text[] = [];
+  for (const [name, value] of Object.entries(flags)) {
+    if (value === undefined || value === false) continue;
+    if (value === true) words.push(`--${name}`);
+    else if (typeof value === "number") words.push(`--${name}`, String(value));
+    else if (typeof value !== "object" || !("words" in value)) words.push(`--${name}`, value);
+    else if (value.words.length > 0) words.push(`--${name}`, ...value.words);
+  }
+  return words;
 }
 
 /** A config's free map of flags: a list gives several words, a map gives JSON, and null removes the flag. */

@@ -48,11 +48,11 @@ export function readJob(reading: Reading, tree: Mapping): Job {
     reading.ignore("", recipe, SERVING_SECTIONS, "the engine `none` starts no server");
     reading.ignore("benchmark", recipe.benchmark, ["placement"], "the engine `none` starts no server");
     reading.ignore("resources", recipe.resources, ["spread_workers", "het_jobs"], "the engine `none` has no workers");
-    job = { ...base, kind: "ranks", nodes: recipe.resources?.nodes ?? usual.nodes, model };
+    job = { kind: "ranks", ...base, nodes: recipe.resources?.nodes ?? usual.nodes, model };
   } else {
     if (recipe.resources?.nodes)
       findings.error("resources.nodes", "is for the engine `none`. Give each role its nodes");
-    job = { ...base, kind: "serving", model, ...readServing(reading) };
+    job = { kind: "serving", model, ...base, ...readServing(reading) };
   }
   reading.images.check(findings);
   return { ...job, identity: { ...job.identity, enforce: !reading.images.replaced } };

@@ -31,7 +31,7 @@ function declared({ recipe }: Reading): Declared[] {
   return (recipe.services ?? []).flatMap((service, index) => {
     const type =
       service.type ?? (TYPES.includes(service.name) && !service.command ? (service.name as ServiceType) : "generic");
-    return [{ ...service, type, key: `services[${index}]` }];
+    return [{ key: `services[${index}]`, ...service, type }];
   });
 }
 

@@ -90,5 +90,5 @@ function spell(tree: Mapping, key: string): Path {
 export function locate(tree: Mapping, key: string): Omit<Problem, "message"> {
   const path = spell(tree, key);
   const origin = originAt(tree, path);
-  return { ...("flag" in origin ? { file: origin.file } : origin), key: formatPath(path) };
+  return Object.assign({}, "flag" in origin ? { file: origin.file } : origin, { key: formatPath(path) });
 }

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import picomatch from "picomatch";
-import { stringify } from "yaml";
 import { nodeCount } from "../../model/plan.ts";
 import { InputError } from "../../support/errors.ts";
 import { LEADER_PORT, POD_FILES, POD_OUTPUT, POD_RUN, type PodSetup, SETUP_FILE } from "../../support/pod-layout.ts";
+import { yaml } from "../../support/yaml-library.ts";
 import type { JobRequest } from "../scheduler.ts";
 import { AGENTS, agentFiles, SCRIPT_NAME } from "../script/folder.ts";
 import { renderScript } from "../script/render.ts";
@@ -25,7 +25,7 @@ export function renderManifests(job: JobRequest): Manifest[] {
 }
 
 export function manifestsAsYaml(manifests: Manifest[]): string {
-  return manifests.map((each) => stringify(each, { version: "1.1" })).join("---\n");
+  return manifests.map((each) => yaml().stringify(each, { version: "1.1" })).join("---\n");
 }
 
 function configMap(job: JobRequest): Manifest {

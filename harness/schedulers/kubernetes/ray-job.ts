@@ -1,8 +1,8 @@
-import { stringify } from "yaml";
 import { nodeCount } from "../../model/plan.ts";
 import type { CustomResource, PodProgram, RayCluster } from "../../model/pods.ts";
 import { POD_FILES, POD_RUN } from "../../support/pod-layout.ts";
 import { shellQuote } from "../../support/shell.ts";
+import { yaml } from "../../support/yaml-library.ts";
 import type { JobRequest } from "../scheduler.ts";
 import { settingsOf, workloadMetadata } from "./metadata.ts";
 import { type ContainerRequest, podTemplate } from "./pod-template.ts";
@@ -54,7 +54,7 @@ export const rayJob: WorkloadKind = {
       activeDeadlineSeconds: Math.ceil(plan.timeLimitSeconds) || undefined,
       submissionMode: "HTTPMode",
       entrypoint: entrypointOf(program),
-      ...(Object.keys(runtimeEnv).length > 0 && { runtimeEnvYAML: stringify(runtimeEnv) }),
+      ...(Object.keys(runtimeEnv).length > 0 && { runtimeEnvYAML: yaml().stringify(runtimeEnv) }),
       rayClusterSpec: {
         rayVersion: /ray:?(\d+\.\d+\.\d+)/.exec(program.image)?.[1],
         headGroupSpec,
