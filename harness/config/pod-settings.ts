@@ -6,8 +6,9 @@ type Written = Static<typeof kubernetes>;
 
 /** What a site file or a config says under `kubernetes`, with no entry for what it leaves unsaid. */
 export function podSettingsOf({ kubernetes: written = {} }: { kubernetes?: Written }): PodSettings {
-  const { priority_tier: tier, gpu_resource_mode: mode, rdma, security, env_secret: secrets } = written;
+  const { priority_tier: tier, gpu_resource_mode: mode, rdma, imex, security, env_secret: secrets } = written;
   const tierClass = tier && `taugrid-${tier}`;
+  const hasImex = imex?.enabled ?? (imex?.claim_template ? true : undefined);
   const references = Object.entries(secrets ?? {}).map(([name, reference]) => {
     const [secret, key] = reference.split(":");
     return [name, { secret, key }];
@@ -20,6 +21,10 @@ export function podSettingsOf({ kubernetes: written = {} }: { kubernetes?: Writt
     topology: written.topology,
     gpuClass: written.gpu_class,
     nodeSelector: written.node_selector,
+    tolerations: written.tolerations?.map(({ toleration_seconds, ...rest }) => ({
+      ...rest,
+      tolerationSeconds: toleration_seconds,
+    })),
     gpuResourceMode: mode === "nvidia" ? "device-plugin" : mode,
     migProfile: written.mig_profile,
     gpuClaimTemplate: written.gpu_claim_template,
@@ -29,6 +34,7 @@ export function podSettingsOf({ kubernetes: written = {} }: { kubernetes?: Writt
     memoryLimit: written.memory_limit,
     sharedMemory: written.shared_memory,
     dataPvc: written.data_pvc,
+    mountTypes: written.mount_types,
     resultPvc: written.result_pvc,
     resultMebibytes: written.result_size_mib,
     envSecret: secrets && Object.fromEntries(references),
@@ -42,13 +48,14 @@ export function podSettingsOf({ kubernetes: written = {} }: { kubernetes?: Writt
     ...(rdma?.enabled !== undefined && {
       rdma: rdma.enabled ? { resourceName: rdma.resource_name, count: rdma.count } : undefined,
     }),
+    ...(hasImex !== undefined && { imex: hasImex ? { claimTemplate: imex?.claim_template } : undefined }),
   };
 }
 
 /** Later ones win: key by key, and within the maps too. */
 export function mergePodSettings(...layers: PodSettings[]): PodSettings {
   const merged: PodSettings = Object.assign({}, ...layers);
-  for (const key of ["nodeSelector", "envSecret"] as const) {
+  for (const key of ["nodeSelector", "envSecret", "mountTypes"] as const) {
     if (merged[key]) merged[key] = Object.assign({}, ...layers.map((layer) => layer[key]));
   }
   return merged;

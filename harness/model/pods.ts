@@ -10,11 +10,15 @@ export interface PodSettings {
   /** `any` selects no node. */
   gpuClass?: string;
   nodeSelector?: Record<string, string>;
+  /** For every Pod, besides the usual ones of those with GPUs. */
+  tolerations?: Toleration[];
   /** `device-plugin` if absent. */
   gpuResourceMode?: "device-plugin" | "mig" | "dra";
   migProfile?: string;
   /** Under DRA: the ResourceClaimTemplate that gives one Pod its GPUs. */
   gpuClaimTemplate?: string;
+  /** Each Pod with GPUs claims an IMEX channel: from this template, or else from a ComputeDomain made for the job. */
+  imex?: { claimTemplate?: string };
   /** Of the container `main`, as Kubernetes quantities. */
   cpuRequest?: string;
   cpuLimit?: string;
@@ -26,6 +30,8 @@ export interface PodSettings {
   sharedMemory?: string;
   /** Mounted at `/data`. */
   dataPvc?: string;
+  /** What the source of a mount must be, by its path. */
+  mountTypes?: Record<string, HostPathType>;
   /** Keeps a whole copy of each job's folder. */
   resultPvc?: string;
   /** How much of a job's folder can reach the runner, compressed. */
@@ -55,6 +61,24 @@ export const TOPOLOGIES = [
 ] as const;
 export type Topology = (typeof TOPOLOGIES)[number];
 
+export interface Toleration {
+  key?: string;
+  operator?: "Equal" | "Exists";
+  value?: string;
+  effect?: string;
+  tolerationSeconds?: number;
+}
+
+export const HOST_PATH_TYPES = [
+  "Directory",
+  "DirectoryOrCreate",
+  "File",
+  "Socket",
+  "CharDevice",
+  "BlockDevice",
+] as const;
+export type HostPathType = (typeof HOST_PATH_TYPES)[number];
+
 export interface PodVolume {
   /** A DNS label that does not start with `disagg`. */
   name: string;
@@ -69,16 +93,15 @@ export interface VolumeMount {
   readOnly?: boolean;
 }
 
+/** `name` is that of a volume. */
+export type NamedMount = VolumeMount & { name: string };
+
 export interface InitContainer {
   name: string;
   image: string;
   command: string[];
-  /** `name` is that of a PodVolume. */
-  volumeMounts: (VolumeMount & { name: string })[];
+  volumeMounts: NamedMount[];
 }
-
-/** Where every Pod finds its program's `files`. */
-export const PROGRAM_FILES = "/disagg/files";
 
 /**
  * One command that each of the plan's nodes runs as its Pod's own, in place of phases. It needs `sh`, `tar`, `gzip`
@@ -93,7 +116,7 @@ export interface PodProgram {
   workingDir?: string;
   /** Over the plan's `env`, in which only plain text and secrets are allowed. */
   env?: Record<string, string>;
-  /** By file name (letters, digits, `.`, `_` and `-`), as base64. Under 1 MiB in all. */
+  /** For POD_FILES: by file name (letters, digits, `.`, `_` and `-`), as base64. Under 1 MiB in all. */
   files?: Record<string, string>;
   /** Between SIGTERM and SIGKILL; 30 if absent. */
   graceSeconds?: number;

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, describe, test } from "vitest";
@@ -8,6 +8,7 @@ import { schedulerContract } from "../schedulers/contract.ts";
 import { endOf, jobOf, runToEnd, service, step, until } from "../schedulers/jobs.ts";
 import { describeWith } from "../support/services.ts";
 import { api } from "./kubernetes/control-plane.ts";
+import { computeDomainsIn, installComputeDomains } from "./kubernetes/custom-resources.ts";
 import { PlayedNodes } from "./kubernetes/node.ts";
 
 /** Each poll starts kubectl twice, and the tests ask without rest. */
@@ -31,7 +32,7 @@ describeWith(["kubernetes"], "the Kubernetes scheduler", () => {
   const scheduler = new UnhurriedScheduler(env);
   let nodes;
   beforeAll(async () => {
-    nodes = await PlayedNodes.start();
+    [nodes] = await Promise.all([PlayedNodes.start(), installComputeDomains()]);
     Object.assign(env, nodes.namespace.env);
   });
   afterAll(() => nodes.close());
@@ -134,6 +135,26 @@ describeWith(["kubernetes"], "the Kubernetes scheduler", () => {
       context.expect(read("worker.out")).toMatch(/^up\n.*Pod 1 is gone/s);
     });
 
+    test.for([
+      ["/nowhere/model", /hostPath type check failed: \/nowhere\/model is not a directory/],
+      ["/data/model", /\/data\/model is not on the claim sets$/],
+    ])("a job whose mount %s is missing ends at once, and never runs", async ([source, detail], context) => {
+      const container = { image: "engine", mounts: [{ source, target: "/model" }] };
+      const job = jobOf(context, [step("serve", "true", { container })], { plan: { pods: { dataPvc: "sets" } } });
+      const { report } = await runToEnd(scheduler, job);
+      context.expect([report.state, report.detail]).toEqual(["CONTAINER_ERROR", context.expect.stringMatching(detail)]);
+      context.expect(existsSync(join(nodes.claim("sets"), "model"))).toBe(false);
+    });
+
+    test("a job's ComputeDomain belongs to it, and goes with it", async (context) => {
+      const job = programJob(context, "true", { nodes: 2, pods: { imex: {} } });
+      const domains = async () => (await api("GET", computeDomainsIn(nodes.namespace))).items;
+      await scheduler.submit(job);
+      context.expect(await domains()).toMatchObject([{ metadata: { ownerReferences: [{ name: objectName(job) }] } }]);
+      context.expect((await endOf(scheduler, job)).report.state).toBe("COMPLETED");
+      context.expect(await domains()).toEqual([]);
+    });
+
     test("an unknown priority class blocks a job, and a Job that the server refuses leaves nothing", async (context) => {
       const blocked = programJob(context, "true", { pods: { podPriorityClass: "nowhere" } });
       await scheduler.submit(blocked);
@@ -144,6 +165,19 @@ describeWith(["kubernetes"], "the Kubernetes scheduler", () => {
       context.expect([outcome, message]).toEqual(["refused", context.expect.stringContaining("cpu limit")]);
       context.expect((await nodes.namespace.leftovers()).join()).not.toContain(objectName(invalid));
     });
+  });
+
+  test("a quota on requests and limits admits a Pod with every kind of container", async (context) => {
+    const own = await PlayedNodes.start(context);
+    const quotas = own.namespace.pathOf("resourcequotas");
+    const hard = { "requests.cpu": "8", "requests.memory": "8Gi", "limits.cpu": "8", "limits.memory": "8Gi" };
+    await api("POST", quotas, { metadata: { name: "sized" }, spec: { hard } });
+    await until(async () => (await api("GET", `${quotas}/sized`)).status.used?.["limits.cpu"]);
+    mkdirSync(join(own.claim("sets"), "model"), { recursive: true });
+    const mounts = [{ source: "/data/model", target: "/model" }];
+    const steps = ["engine", "proxy"].map((image) => step(image, "true", { container: { image, mounts } }));
+    const job = jobOf(context, steps, { plan: { pods: { dataPvc: "sets", cpuLimit: "1", memoryLimit: "1Gi" } } });
+    context.expect((await runToEnd(new UnhurriedScheduler(own.namespace.env), job)).report.state).toBe("COMPLETED");
   });
 
   test("a quota on Jobs defers a submission, and one on Pods is waited out", async (context) => {

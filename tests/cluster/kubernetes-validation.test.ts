@@ -20,6 +20,7 @@ const COMMON = {
   topology: "same-site",
   gpu_class: "h100-80gb",
   data_pvc: "data",
+  tolerations: [{ operator: "Exists" }, { key: "a", value: "b", effect: "NoExecute", toleration_seconds: 5 }],
 };
 /** Taken in turn, so that every setting meets the server. */
 const SITES = [
@@ -38,7 +39,13 @@ const SITES = [
     env_secret: { KEY: "keys:one" },
     result_pvc: "results",
   },
-  { gpu_resource_mode: "dra", gpu_claim_template: "gpus", service_account: "runner", image_pull_secrets: ["registry"] },
+  {
+    imex: { claim_template: "rack" },
+    gpu_resource_mode: "dra",
+    gpu_claim_template: "gpus",
+    service_account: "runner",
+    image_pull_secrets: ["registry"],
+  },
 ];
 
 /** Has the server check each file's Jobs and Services, without creating them. Returns how many Jobs there were. */

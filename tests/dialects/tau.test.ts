@@ -128,6 +128,16 @@ test("retries are off unless asked for, and a wait of 0 is the default", () => {
   });
 });
 
+test("a run has its own time limit, or the site's, or a day", () => {
+  const deadlineOf = (keys, site = {}) =>
+    workloadOf({ ...JOB, ...keys }, { site }).spec.template.spec.activeDeadlineSeconds;
+  const site = { default_time_limit: "04:00:00" };
+  expect([deadlineOf({}), deadlineOf({}, site), deadlineOf({ time_limit: "2h" }, site)]).toEqual([
+    86_400, 14_400, 7200,
+  ]);
+  expect(deadlineOf({ time_limit: "unlimited" }, site)).toBeUndefined();
+});
+
 test("torchrun gets an Indexed Job in one network domain, with each claim as one volume", () => {
   const { metadata, spec } = workloadOf(FULL.torchrun);
   const { containers, volumes, nodeSelector } = spec.template.spec;

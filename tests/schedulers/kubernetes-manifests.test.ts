@@ -84,11 +84,54 @@ test("a model under /data comes from the claim, and any other from the node", ()
     const mount = main.volumeMounts.find(({ mountPath }) => mountPath === "/model");
     return { ...mount, ...pod.volumes.find(({ name }) => name === mount.name) };
   };
-  expect(mountOf(rendered(SGLANG))).toMatchObject({ hostPath: { path: "/models/m" } });
+  expect(mountOf(rendered(SGLANG))).toMatchObject({ hostPath: { path: "/models/m", type: "Directory" } });
   expect(mountOf(rendered(`${SGLANG.replace("/models", "/data/models")}kubernetes: {data_pvc: big}`))).toMatchObject({
     subPath: "models/m",
     persistentVolumeClaim: { claimName: "big" },
   });
+});
+
+test("each path on the node has a type, so that a missing one is not made empty", () => {
+  const mounts = "container_mounts: {/llama-3.1: /a, /fix.py: /b, /dev/gdrdrv: /c}";
+  const own = "kubernetes: {mount_types: {/dev/gdrdrv: CharDevice}}";
+  const { pod } = rendered(`${SGLANG.replace("/models/m", "/m.gguf")}setup_script: /tools/setup\n${mounts}\n${own}`);
+  const paths = pod.volumes.flatMap(({ hostPath }) => (hostPath ? `${hostPath.path} ${hostPath.type}` : []));
+  expect(paths.sort()).toEqual([
+    "/dev/gdrdrv CharDevice",
+    "/fix.py File",
+    "/llama-3.1 Directory",
+    "/m.gguf Directory",
+    "/tools/setup File",
+  ]);
+});
+
+test("tolerations add to those of Pods with GPUs", () => {
+  const site = {
+    kubernetes: { tolerations: [{ key: "arch", value: "arm64", effect: "NoExecute", toleration_seconds: 9 }] },
+  };
+  expect(rendered(SGLANG, { site }).pod.tolerations).toMatchObject([
+    { key: "sku" },
+    { key: "nvidia.com/gpu" },
+    { key: "arch", value: "arm64", effect: "NoExecute", tolerationSeconds: 9 },
+  ]);
+});
+
+test("an IMEX channel comes from the job's own ComputeDomain or from a named template, and keeps Pods in one clique", () => {
+  const twoNodes = (keys) =>
+    rendered(`${SGLANG}resources: {gpus_per_node: 4}\nkubernetes: {${keys}}`, { set: ["roles.agg.nodes=2"] });
+  const { manifests, job, pod, main } = twoNodes("imex: {enabled: true}");
+  const { name } = job.metadata;
+  expect(manifests[1]).toMatchObject({
+    kind: "ComputeDomain",
+    spec: { numNodes: 2, channel: { resourceClaimTemplate: { name } } },
+  });
+  expect(pod.resourceClaims).toEqual([{ name: "imex-channel", resourceClaimTemplateName: name }]);
+  expect(main.resources).toMatchObject({ claims: [{ name: "imex-channel" }], limits: { "nvidia.com/gpu": "4" } });
+  expect(JSON.stringify(pod.affinity.podAffinity)).toContain("nvidia.com/gpu.clique");
+
+  const shared = twoNodes("imex: {claim_template: rack}, topology: same-accelerator-domain");
+  expect(shared.manifests.map(({ kind }) => kind)).toEqual(["ConfigMap", "Service", "Job"]);
+  expect([shared.pod.resourceClaims[0].resourceClaimTemplateName, shared.pod.affinity]).toEqual(["rack", undefined]);
 });
 
 test("a secret is only ever referred to", () => {
@@ -143,6 +186,7 @@ test.for([
     `${KVBENCH("git_repos: [{url: /r.git, commit: a}]")}resources: {nodes: 2}`,
     /git_repos a clone is made in the first Pod/,
   ],
+  [`${SGLANG}kubernetes: {tolerations: [{effect: NoSchedule}]}`, /^kubernetes.tolerations\[0\] .* needs a key/],
   [`${SGLANG}kubernetes: {qeue: a}`, /^kubernetes.qeue .*queue/],
 ])("what cannot run there is refused by name: %#", ([text, expected]) => {
   expect(errorsOf(text)).toEqual(matching(expected));

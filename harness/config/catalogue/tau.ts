@@ -269,7 +269,10 @@ export const TAU = section("A tau run config.", {
   entrypoint: line("The script, relative to the file that names it."),
   script: line("Another name for `entrypoint`."),
   image: line("The image, unless `runtime.image` or `run.image` is set."),
-  time_limit: line("How long the run may take. No limit if absent.", { ...TIME_LIMIT, ...OWN }),
+  time_limit: line(
+    "How long the run may take, or `unlimited`. If absent, the site's `default_time_limit`, or else 24 hours.",
+    { ...TIME_LIMIT, ...OWN },
+  ),
   run,
   workflow,
   runtime,

@@ -3,7 +3,8 @@ import type { SecretKeeper } from "../../config/secrets.ts";
 import { readTimeLimit } from "../../config/time-limit.ts";
 import { treeAt } from "../../config/tree.ts";
 import { NO_TELEMETRY, type ProgramJob } from "../../model/job.ts";
-import { PROGRAM_FILES, type RayCluster } from "../../model/pods.ts";
+import type { RayCluster } from "../../model/pods.ts";
+import { POD_FILES } from "../../support/pod-layout.ts";
 import { Images } from "../images.ts";
 import type { LoadOptions } from "../options.ts";
 import { readLaunch } from "./launch.ts";
@@ -23,6 +24,8 @@ const STORAGE_VARIABLES = {
 const RAY_VARIABLES = { HF_HOME: "/tmp/hf", NCCL_DEBUG: "WARN", NCCL_SOCKET_IFNAME: "eth0" };
 /** To write a checkpoint. */
 const GRACE_SECONDS = 600;
+/** tau has none, but a run that hangs must not hold its GPUs for ever. */
+const DEFAULT_TIME_LIMIT = "24h";
 const NO_SLURM = { directives: {}, srunOptions: {}, useGpusPerNode: false, useSegment: false, useExclusive: false };
 
 export function readJob(reading: Reading, storage: Storage, secrets: SecretKeeper, options: LoadOptions): ProgramJob {
@@ -53,7 +56,7 @@ export function readJob(reading: Reading, storage: Storage, secrets: SecretKeepe
     env,
     program: {
       image,
-      command: ["bash", `${PROGRAM_FILES}/disagg-run.sh`, ...launch.command],
+      command: ["bash", `${POD_FILES}/disagg-run.sh`, ...launch.command],
       workingDir: config.run?.source ? SOURCE_FOLDER : (runtime.working_dir ?? (hasData ? "/data" : undefined)),
       env: Object.fromEntries(Object.entries(given).filter(([variable]) => !isTheirs(variable))),
       files: Object.fromEntries(files.map(([file, content]) => [file, content.toString("base64")])),
@@ -75,7 +78,7 @@ export function readJob(reading: Reading, storage: Storage, secrets: SecretKeepe
       TAU_RETRY_MAX: "{max}",
       TAU_RETRY_REASON: "{reason}",
     },
-    slurm: { ...NO_SLURM, timeLimitSeconds: timeLimitOf(reading) },
+    slurm: { ...NO_SLURM, timeLimitSeconds: timeLimitOf(reading, options) },
     mounts: [],
     workloads: { benchmark: { type: "custom", command: entrypoint }, accuracy: [] },
     services: [],
@@ -102,8 +105,9 @@ function readImage({ tree, findings, isRay, unfilled }: Reading, { site, images:
   return image;
 }
 
-function timeLimitOf({ config, tree, findings }: Reading): number {
-  const limit = config.time_limit ? readTimeLimit(config.time_limit, treeAt(tree, ["time_limit"])) : 0;
+function timeLimitOf({ config, tree, findings }: Reading, { site }: LoadOptions): number {
+  const written = config.time_limit ?? site.default_time_limit ?? DEFAULT_TIME_LIMIT;
+  const limit = readTimeLimit(written, treeAt(tree, ["time_limit"]));
   if (typeof limit === "number") return limit;
   findings.error("time_limit", limit.message);
   return 0;

@@ -1,8 +1,8 @@
 import { basename, relative } from "node:path";
 import { RELATIVE_PATH } from "../../config/catalogue/tau.ts";
 import { plainData, textOf, treeAt } from "../../config/tree.ts";
-import { PROGRAM_FILES } from "../../model/pods.ts";
 import { parseDuration } from "../../support/duration.ts";
+import { POD_FILES } from "../../support/pod-layout.ts";
 import { ownScript, readScript, zipFolder } from "./payload.ts";
 import { aliased, type Reading } from "./reading.ts";
 import { SOURCE_FOLDER } from "./storage.ts";
@@ -41,7 +41,7 @@ export function readLaunch(reading: Reading, output: string | undefined): Launch
   } else if (content && !isPython && !shebang?.trim() && !path.endsWith(".py")) {
     findings.error(key, "is no .py file and has no #! line: add one");
   }
-  const interpreter = isPython ? ["python3"] : ["bash", `${PROGRAM_FILES}/disagg-interpret.sh`];
+  const interpreter = isPython ? ["python3"] : ["bash", `${POD_FILES}/disagg-interpret.sh`];
   const profiler = profilerOf(reading, output);
   return {
     command: [...profiler.command, ...interpreter, script, ...flagsOf(reading)],
@@ -53,7 +53,7 @@ export function readLaunch(reading: Reading, output: string | undefined): Launch
 function shipScript(reading: Reading, key: string, path: string) {
   const content = readScript(reading, key, path);
   const name = basename(path).replace(/[^\w.-]|^\./g, "_");
-  return { script: `${PROGRAM_FILES}/${name}`, content, files: content ? { [name]: content } : {} };
+  return { script: `${POD_FILES}/${name}`, content, files: content ? { [name]: content } : {} };
 }
 
 function flagsOf({ tree }: Reading): string[] {
@@ -107,7 +107,7 @@ function rayLaunch(reading: Reading, key: string, path: string): Launch {
   }
   return {
     ...payload,
-    command: ["python3", `${PROGRAM_FILES}/${TUNE_DRIVER}`],
+    command: ["python3", `${POD_FILES}/${TUNE_DRIVER}`],
     files: { ...payload.files, [TUNE_DRIVER]: ownScript("tune.py") },
     env: {
       ...env,
@@ -139,6 +139,6 @@ function shipProject(reading: Reading, key: string, path: string, folder: string
   return {
     target: inside.replace(/\.py$/, "").replaceAll("/", "."),
     files: archive?.names.includes(inside) ? { [ARCHIVE]: archive.zip } : {},
-    project: `file://${PROGRAM_FILES}/${ARCHIVE}`,
+    project: `file://${POD_FILES}/${ARCHIVE}`,
   };
 }

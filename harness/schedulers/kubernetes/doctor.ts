@@ -1,13 +1,14 @@
 import type { PodSettings } from "../../model/pods.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Finding } from "../slurm/doctor.ts";
+import { COMPUTE_DOMAINS } from "./compute-domain.ts";
 import { Kubectl, type Place } from "./kubectl.ts";
 
 /** Where backoffLimitPerIndex is on by default. */
 const OLDEST_MINOR = 29;
 const NEEDED = [
   ...["create", "list", "delete"].map((verb) => [verb, "jobs.batch"]),
-  ...["services", "configmaps", "secrets"].flatMap((kind) => ["create", "patch", "delete"].map((verb) => [verb, kind])),
+  ...["services", "configmaps", "secrets"].flatMap(toOwn),
   ["list", "pods"],
   // kubectl reads a Pod before its log.
   ["get", "pods"],
@@ -34,12 +35,16 @@ export async function examineKubernetes(env: NodeJS.ProcessEnv, settings: PodSet
     ...Object.values(settings.envSecret ?? {}).map(({ secret }) => secret),
     ...(settings.imagePullSecrets ?? []),
   ];
+  const makesDomains = settings.imex !== undefined && !settings.imex.claimTemplate;
   const named: [check: string, resource: string, name: string | undefined][] = [
     ["namespace", "namespaces", place.namespace],
     ["queue", "localqueues.kueue.x-k8s.io", settings.queue],
     ["priority class", "priorityclasses", settings.podPriorityClass],
     ["data claim", "persistentvolumeclaims", settings.dataPvc],
     ["result claim", "persistentvolumeclaims", settings.resultPvc],
+    ["GPU claim template", "resourceclaimtemplates", settings.gpuClaimTemplate],
+    ["IMEX claim template", "resourceclaimtemplates", settings.imex?.claimTemplate],
+    ["IMEX driver", "customresourcedefinitions", makesDomains ? COMPUTE_DOMAINS : undefined],
     ["service account", "serviceaccounts", settings.serviceAccount],
     ...[...new Set(secrets)].map((name): [string, string, string] => ["secret", "secrets", name]),
   ];
@@ -48,14 +53,18 @@ export async function examineKubernetes(env: NodeJS.ProcessEnv, settings: PodSet
   );
   return [
     { check: "kubernetes", level: isOld ? "error" : "ok", message: server },
-    await permissions(kubectl, place),
+    await permissions(kubectl, place, [...NEEDED, ...(makesDomains ? toOwn(COMPUTE_DOMAINS) : [])]),
     ...(await Promise.all(existing)),
   ];
 }
 
-async function permissions(kubectl: Kubectl, place: Place): Promise<Finding> {
-  const answers = await Promise.all(NEEDED.map((action) => kubectl.run(place, ["auth", "can-i", ...action])));
-  const denied = NEEDED.filter((_, index) => answers[index]?.exitCode !== 0).map((action) => action.join(" "));
+function toOwn(resource: string): string[][] {
+  return ["create", "patch", "delete"].map((verb) => [verb, resource]);
+}
+
+async function permissions(kubectl: Kubectl, place: Place, needed: string[][]): Promise<Finding> {
+  const answers = await Promise.all(needed.map((action) => kubectl.run(place, ["auth", "can-i", ...action])));
+  const denied = needed.filter((_, index) => answers[index]?.exitCode !== 0).map((action) => action.join(" "));
   return denied.length > 0
     ? { check: "permissions", level: "error", message: `in ${place.namespace} you may not: ${denied.join(", ")}` }
     : { check: "permissions", level: "ok", message: `you may run jobs in ${place.namespace}` };

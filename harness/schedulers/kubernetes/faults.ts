@@ -1,3 +1,4 @@
+import { MOUNT_CHECK } from "./mounts.ts";
 import type { Fault } from "./notes.ts";
 import { type ClusterEvent, conditionOf, containersOf, type Pod } from "./objects.ts";
 
@@ -10,6 +11,8 @@ const NEVER_STARTS = /^(InvalidImageName|ErrImageNeverPull|StartError|ContainerC
 const START_FAILED = /^(ErrImagePull|ImagePullBackOff|CreateContainerError|CreateContainerConfigError)$/;
 const WILL_NOT_PASS =
   /not found|manifest unknown|unauthorized|denied|forbidden|no match for platform|couldn't find key|runAsNonRoot/i;
+const WRONG_HOST_PATH = /hostPath type check failed.*/;
+const MOUNT_ADVICE = "If it is of another type, or is to be made, say so in kubernetes.mount_types";
 /** A registry, a runtime or the kubelet's cache of Secrets may only be busy. */
 const START_PATIENCE_MS = 600_000;
 
@@ -54,11 +57,16 @@ function podFaults(pod: Pod, failingMs: number): Fault[] {
       add("OUT_OF_MEMORY", `container ${name} was OOMKilled`);
     const isHopeless = START_FAILED.test(reason) && (WILL_NOT_PASS.test(message) || failingMs > START_PATIENCE_MS);
     if (isHopeless || NEVER_STARTS.test(reason)) add("CONTAINER_ERROR", `container ${name}`, reason, message);
+    if (name === MOUNT_CHECK && state?.terminated?.exitCode === 1) add("CONTAINER_ERROR", message.trim());
   }
   return faults;
 }
 
 function eventFault({ involvedObject, reason, message = "" }: ClusterEvent): Fault[] {
+  const wrongPath = reason === "FailedMount" && WRONG_HOST_PATH.exec(message)?.[0];
+  // The kubelet would try for ever, with the GPUs held.
+  if (wrongPath)
+    return [{ state: "CONTAINER_ERROR", reason: `Pod ${involvedObject.name}: ${wrongPath}. ${MOUNT_ADVICE}` }];
   // The taint manager reports under one reason both that it will delete a Pod and that it will not.
   const state = involvedObject.kind === "Pod" && !message.startsWith("Cancelling") ? stateFor(reason) : undefined;
   return state ? [{ state, reason: `Pod ${involvedObject.name}: ${reason}: ${message}` }] : [];

@@ -5,7 +5,8 @@ import type { JobRequest } from "../scheduler.ts";
 import { JOB_LABEL, objectMetadata, objectName, settingsOf, ttlSeconds, workloadMetadata } from "./metadata.ts";
 import { conditionOf, type Manifest } from "./objects.ts";
 import { type ContainerRequest, type PodRequest, podTemplate } from "./pod-template.ts";
-import { carrierNames, nodeImageOf, SUPERVISOR, stepContainers } from "./step-containers.ts";
+import { supervisorResources } from "./resources.ts";
+import { carrierNames, nodeImageOf, resultMebibytesOf, SUPERVISOR, stepContainers } from "./step-containers.ts";
 import { fromField, fromSecret, plain, programVariables, TOKEN, type Variable } from "./variables.ts";
 import type { WorkloadKind } from "./workload.ts";
 
@@ -73,7 +74,7 @@ function programPod(job: JobRequest, program: PodProgram, place: Variable[]): Om
 }
 
 function supervisedPod(job: JobRequest, place: Variable[]): Omit<PodRequest, "gpus"> {
-  const { containers, volumes } = stepContainers(job);
+  const { containers, ...rest } = stepContainers(job);
   const image = nodeImageOf(job.plan);
   const supervisor: ContainerRequest = {
     name: SUPERVISOR,
@@ -87,11 +88,11 @@ function supervisedPod(job: JobRequest, place: Variable[]): Omit<PodRequest, "gp
       fromSecret(TOKEN, objectName(job)),
     ],
     keepsResults: true,
-    more: { resources: { requests: { cpu: "100m", memory: "256Mi" } } },
+    resources: supervisorResources(resultMebibytesOf(job.plan)),
   };
   return {
     containers: [...containers, supervisor, ...carrierNames(job.plan).map((name) => carrier(name, image))],
-    volumes,
+    ...rest,
     more: {
       terminationGracePeriodSeconds: SUPERVISED_GRACE_SECONDS,
       activeDeadlineSeconds: deadline(job, GATHERING_SECONDS),

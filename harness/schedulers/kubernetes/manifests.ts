@@ -2,11 +2,12 @@ import { readFileSync } from "node:fs";
 import picomatch from "picomatch";
 import { nodeCount } from "../../model/plan.ts";
 import { InputError } from "../../support/errors.ts";
-import { LEADER_PORT, POD_FILES, POD_OUTPUT, POD_RUN, type PodSetup, SETUP_FILE } from "../../support/pod-layout.ts";
+import { LEADER_PORT, POD_OUTPUT, POD_RUN, type PodSetup, SETUP_FILE } from "../../support/pod-layout.ts";
 import { yaml } from "../../support/yaml-library.ts";
 import type { JobRequest } from "../scheduler.ts";
 import { AGENTS, agentFiles, SCRIPT_NAME } from "../script/folder.ts";
 import { renderScript } from "../script/render.ts";
+import { computeDomain, hasComputeDomain } from "./compute-domain.ts";
 import { kindNamed, kindNameOf } from "./kinds.ts";
 import { objectMetadata, settingsOf } from "./metadata.ts";
 import type { Manifest } from "./objects.ts";
@@ -14,12 +15,10 @@ import { carrierNames, containerNames, imageOf } from "./step-containers.ts";
 
 const CONFIG_MAP_BYTES = 1024 * 1024;
 
-/** A shell command for a program that no Job runs: prints `$DISAGG_OUTPUT` so that the runner finds it in the log. */
-export const PRINT_OUTPUT = `sh ${POD_FILES}/disagg-print-output.sh`;
-
 /** All of a job's objects but its Secret, with the workload last. */
 export function renderManifests(job: JobRequest): Manifest[] {
-  const manifests = [configMap(job), ...kindNamed(kindNameOf(job.plan)).render(job)];
+  const domain = hasComputeDomain(job) ? [computeDomain(job)] : [];
+  const manifests = [configMap(job), ...domain, ...kindNamed(kindNameOf(job.plan)).render(job)];
   // Without what is undefined.
   return JSON.parse(JSON.stringify(manifests));
 }

@@ -15,6 +15,7 @@ export interface Address extends Place {
   nodes: number;
   isSupervised: boolean;
   ttlSeconds: number;
+  hasComputeDomain?: boolean;
 }
 
 export interface Fault {

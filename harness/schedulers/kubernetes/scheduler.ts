@@ -5,7 +5,8 @@ import { nodeCount } from "../../model/plan.ts";
 import { writeFileAtomically } from "../../support/atomic-file.ts";
 import type { Cluster, JobRequest, Scheduler, Submission } from "../scheduler.ts";
 import { JOB_LOG, readJobRecord, revokeFolder, STATE_FOLDER } from "../script/folder.ts";
-import { kindNamed, kindNameOf } from "./kinds.ts";
+import { hasComputeDomain } from "./compute-domain.ts";
+import { kindNameOf } from "./kinds.ts";
 import { Kubectl } from "./kubectl.ts";
 import { manifestsAsYaml, renderManifests } from "./manifests.ts";
 import { JOB_LABEL, objectName, settingsOf, ttlSeconds } from "./metadata.ts";
@@ -13,6 +14,7 @@ import { type Address, readNote, tryToNote, writeNote } from "./notes.ts";
 import type { Manifest, Pod } from "./objects.ts";
 import { PodOutput } from "./output.ts";
 import { pollCluster } from "./poll.ts";
+import { removeObjects, removeObjectsSync } from "./removal.ts";
 import { adoptions, creationFault, secretOf } from "./submission.ts";
 
 const MANIFESTS_FILE = join(STATE_FOLDER, "manifests.yaml");
@@ -56,6 +58,7 @@ export class KubernetesScheduler implements Scheduler {
       nodes: nodeCount(job.plan),
       isSupervised: !job.plan.program,
       ttlSeconds: ttlSeconds(job),
+      hasComputeDomain: hasComputeDomain(job),
     };
     writeFileAtomically(join(job.dir, MANIFESTS_FILE), manifestsAsYaml(manifests));
     writeNote(job, "address", address);
@@ -69,7 +72,7 @@ export class KubernetesScheduler implements Scheduler {
     const fault = created ? creationFault(created) : unprepared;
     if (fault && created && fault.outcome === "unknown") return fault;
     if (fault) {
-      await this.#kubectl.run(address, removal(address, { keepsWorkload: true }));
+      await removeObjects(this.#kubectl, address, { keepsWorkload: true }).catch(() => {});
       return { ...fault, outcome: fault.outcome === "refused" ? "refused" : "deferred" };
     }
     if (created?.stdout) {
@@ -90,7 +93,7 @@ export class KubernetesScheduler implements Scheduler {
         // The logs go with the Pods.
         await this.peek(job).catch(() => {});
         tryToNote(job, "cancelled", true);
-        await this.#kubectl.output(address, removal(address));
+        await removeObjects(this.#kubectl, address);
       }),
     );
   }
@@ -98,7 +101,7 @@ export class KubernetesScheduler implements Scheduler {
   cancelSync(jobs: JobHandle[]): void {
     for (const [job, address] of addressed(jobs)) {
       tryToNote(job, "cancelled", true);
-      this.#kubectl.runSync(address, removal(address));
+      removeObjectsSync(this.#kubectl, address);
     }
   }
 
@@ -110,7 +113,7 @@ export class KubernetesScheduler implements Scheduler {
     // Without its ConfigMap, a workload that arrives late cannot start a container.
     for (const [, address] of addressed([job])) {
       if (readNote(job, "memory")?.startedAt !== undefined && (await this.poll([job])).has(job.name)) return false;
-      await this.#kubectl.output(address, removal(address));
+      await removeObjects(this.#kubectl, address);
     }
     return readNote(job, "memory")?.startedAt === undefined && revokeFolder(job.dir);
   }
@@ -131,7 +134,7 @@ export class KubernetesScheduler implements Scheduler {
       final = { report, at: Date.now() };
       writeNote(job, "final", final);
     }
-    await this.#kubectl.output(address, removal(address));
+    await removeObjects(this.#kubectl, address);
     await this.#kubectl.output(address, ["delete", "pods", "-l", `${JOB_LABEL}=${address.name}`, "--wait=false"]);
     const isGone = Date.now() - final.at > REMOVAL_PATIENCE_MS || (await this.#podsOf(address)).length === 0;
     return isGone ? final.report : undefined;
@@ -173,9 +176,4 @@ function addressed(jobs: JobHandle[]): [JobHandle, Address][] {
     const address = readNote(job, "address");
     return address ? [[job, address] as [JobHandle, Address]] : [];
   });
-}
-
-function removal({ name, kind }: Address, { keepsWorkload = false } = {}): string[] {
-  const resources = [...(keepsWorkload ? [] : [kindNamed(kind).resource]), "services", "configmaps", "secrets"];
-  return ["delete", resources.join(","), name, "--ignore-not-found", "--wait=false", "--cascade=background"];
 }

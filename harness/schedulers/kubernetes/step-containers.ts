@@ -1,12 +1,8 @@
-import { posix } from "node:path";
-import { type LaunchPlan, type Mount, type Step, stepsOf } from "../../model/plan.ts";
-import type { VolumeMount } from "../../model/pods.ts";
-import { bindText } from "../../model/text.ts";
-import { InputError } from "../../support/errors.ts";
-import { CARRIER_BYTES, POD_FILES, POD_OUTPUT, POD_RUN } from "../../support/pod-layout.ts";
+import { type LaunchPlan, type Step, stepsOf } from "../../model/plan.ts";
+import { CARRIER_BYTES, POD_FILES, POD_RUN } from "../../support/pod-layout.ts";
 import type { JobRequest } from "../scheduler.ts";
-import { objectName, settingsOf } from "./metadata.ts";
-import { type ContainerRequest, DATA_VOLUME, OUTPUT_VOLUME } from "./pod-template.ts";
+import { PodMounts } from "./mounts.ts";
+import type { ContainerRequest, PodRequest } from "./pod-template.ts";
 
 export const SUPERVISOR = "disagg";
 /** Not the slim one, which lacks curl. */
@@ -17,8 +13,12 @@ export function nodeImageOf(plan: LaunchPlan): string {
   return plan.pods?.nodeImage ?? DEFAULT_NODE_IMAGE;
 }
 
-export function carrierNames({ pods }: LaunchPlan): string[] {
-  const length = Math.ceil(((pods?.resultMebibytes ?? DEFAULT_RESULT_MEBIBYTES) * 2 ** 20) / CARRIER_BYTES);
+export function resultMebibytesOf({ pods }: LaunchPlan): number {
+  return pods?.resultMebibytes ?? DEFAULT_RESULT_MEBIBYTES;
+}
+
+export function carrierNames(plan: LaunchPlan): string[] {
+  const length = Math.ceil((resultMebibytesOf(plan) * 2 ** 20) / CARRIER_BYTES);
   return Array.from({ length }, (_, index) => `results-${index}`);
 }
 
@@ -34,9 +34,9 @@ export function containerNames(plan: LaunchPlan): Map<string, string> {
   return new Map([...images].map((image, index) => [image, index === 0 ? "main" : `image-${index}`]));
 }
 
-export function stepContainers(job: JobRequest): { containers: ContainerRequest[]; volumes: { name: string }[] } {
+export function stepContainers(job: JobRequest): Omit<PodRequest, "gpus"> {
   const { plan } = job;
-  const hostPaths: string[] = [];
+  const podMounts = new PodMounts(job);
   const containers = [...containerNames(plan)].map(([image, name]): ContainerRequest => {
     const mounts = stepsOf(plan).flatMap(({ container }) => (container?.image === image ? container.mounts : []));
     return {
@@ -44,38 +44,13 @@ export function stepContainers(job: JobRequest): { containers: ContainerRequest[
       image,
       role: name === "main" ? "main" : "steps",
       command: ["bash", `${POD_FILES}/container.sh`, `${POD_RUN}/${name}`],
-      mounts: mounts.map((mount) => volumeMount(mount, job, hostPaths)),
+      mounts: mounts.map((mount) => podMounts.add(mount)),
     };
   });
+  const checks = podMounts.checks(nodeImageOf(plan));
   return {
     containers,
-    volumes: hostPaths.map((path, index) => ({ name: `disagg-host-${index}`, hostPath: { path } })),
+    volumes: podMounts.hostVolumes(),
+    ...(checks.length > 0 && { settings: { initContainers: checks } }),
   };
-}
-
-/** A source is on the data claim or in the job's folder if it lies there, and otherwise on the node. */
-function volumeMount(mount: Mount, job: JobRequest, hostPaths: string[]): VolumeMount & { name: string } {
-  const [source = "", target = ""] = [mount.source, mount.target].map((path) =>
-    bindText(path, (ref) => {
-      if (ref.ref === "output") return POD_OUTPUT;
-      if (ref.ref === "jobId") return objectName(job);
-      throw new InputError(`a Pod's mounts are fixed before it starts, so none can depend on its ${ref.ref}`);
-    }),
-  );
-  const [mountPath = "", flags = ""] = target.split(":");
-  const place = { mountPath, ...(/\bro\b/.test(flags) && { readOnly: true }) };
-  const { dataPvc, restricted } = settingsOf(job);
-  const roots = { [OUTPUT_VOLUME]: POD_OUTPUT, ...(dataPvc && { [DATA_VOLUME]: "/data" }) };
-  for (const [name, root] of Object.entries(roots)) {
-    const subPath = posix.relative(root, source);
-    if (!subPath.startsWith("..")) return { name, ...place, ...(subPath && { subPath }) };
-  }
-  if (restricted) {
-    throw new InputError(
-      `${source} is a path on the node, which restricted security forbids: keep it under /data, on kubernetes.data_pvc`,
-    );
-  }
-  if (!source.startsWith("/")) throw new InputError(`${source} cannot be mounted in a Pod: give an absolute path`);
-  if (!hostPaths.includes(source)) hostPaths.push(source);
-  return { name: `disagg-host-${hostPaths.indexOf(source)}`, ...place };
 }

@@ -129,7 +129,7 @@ export class PlayedNodes {
   }
 
   async #place(object, path) {
-    const terms = object.spec.affinity?.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms;
+    const terms = object.spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms;
     const avoided = terms?.[0].matchFields.flatMap(({ values }) => values) ?? [];
     const allowed = this.#names().filter((name) => !avoided.includes(name));
     if (!object.spec.nodeName) {

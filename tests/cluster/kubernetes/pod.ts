@@ -1,6 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, closeSync, existsSync, lstatSync, mkdirSync, openSync, readlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { api } from "./control-plane.ts";
 
@@ -15,6 +26,7 @@ export class PlayedPod {
   #states = new Map();
   #processes = new Map();
   #isStopping = false;
+  #isStuck = false;
   #startTime = now();
 
   constructor(object, node) {
@@ -31,6 +43,8 @@ export class PlayedPod {
 
   async run() {
     const { spec } = this.object;
+    const missing = spec.volumes.find(({ hostPath }) => hostPath && !isOfItsType(hostPath));
+    if (missing) return this.#failToMount(missing);
     const volumes = Object.fromEntries(
       await Promise.all(spec.volumes.map(async (each) => [each.name, await this.#volume(each)])),
     );
@@ -58,6 +72,7 @@ export class PlayedPod {
 
   stop(signal = "SIGTERM") {
     this.#isStopping = true;
+    if (this.#isStuck) this.isDone = true;
     for (const container of this.#processes.keys()) this.#signal(container, signal);
   }
 
@@ -78,6 +93,18 @@ export class PlayedPod {
       initContainerStatuses: initContainers.map(statusOf),
       ...this.verdict,
     };
+  }
+
+  /** A kubelet leaves such a Pod pending, and tells only in an event. */
+  #failToMount({ name, hostPath: { path, type } }) {
+    this.#isStuck = true;
+    const { namespace } = this.node;
+    return api("POST", namespace.pathOf("events"), {
+      metadata: { name: this.name },
+      involvedObject: { kind: "Pod", name: this.name, namespace: namespace.name },
+      reason: "FailedMount",
+      message: `MountVolume.SetUp failed for volume "${name}" : hostPath type check failed: ${path} is not a ${type.toLowerCase()}`,
+    });
   }
 
   #signal(container, signal, reason = undefined) {
@@ -141,7 +168,9 @@ export class PlayedPod {
     const exitCode = (await exited)[0] ?? 137;
     this.#processes.delete(container.name);
     const reason = running.reason ?? (exitCode === 0 ? "Completed" : "Error");
-    this.#states.set(container.name, { terminated: { exitCode, reason, finishedAt: now() } });
+    const isQuoted = exitCode !== 0 && container.terminationMessagePolicy === "FallbackToLogsOnError";
+    const message = isQuoted ? readFileSync(this.logOf(container.name), "utf8") : undefined;
+    this.#states.set(container.name, { terminated: { exitCode, reason, message, finishedAt: now() } });
     return exitCode;
   }
 
@@ -179,6 +208,11 @@ export class PlayedPod {
       writeFileSync(join(folder, file), text, { mode, encoding: "base64" });
     return folder;
   }
+}
+
+function isOfItsType({ path, type }) {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return { Directory: stats?.isDirectory() === true, File: stats?.isFile() === true }[type] ?? true;
 }
 
 /** A kubelet's rule for commands and values. */

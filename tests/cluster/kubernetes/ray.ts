@@ -1,10 +1,7 @@
 import { until } from "../../schedulers/jobs.ts";
 import { api } from "./control-plane.ts";
+import { flag, installKind, object, open, text, whole } from "./custom-resources.ts";
 
-const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-const [text, whole, flag] = ["string", "integer", "boolean"].map((type) => ({ type }));
-const open = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
-const object = (properties, required = []) => ({ type: "object", properties, required });
 const group = { template: open, rayStartParams: { type: "object", additionalProperties: text } };
 
 /** Names and types as in KubeRay's rayjob_types.go and raycluster_types.go (ray.io/v1), so a strict create checks them. */
@@ -34,16 +31,7 @@ const SPEC = object({
 
 export const rayJobsIn = ({ name }) => `/apis/ray.io/v1/namespaces/${name}/rayjobs`;
 
-export async function installRayJobs() {
-  const schema = { openAPIV3Schema: object({ spec: SPEC, status: open }) };
-  const versions = [{ name: "v1", served: true, storage: true, schema, subresources: { status: {} } }];
-  const spec = { group: "ray.io", scope: "Namespaced", names: { kind: "RayJob", plural: "rayjobs" }, versions };
-  await api("POST", CRDS, { metadata: { name: "rayjobs.ray.io" }, spec }).catch((error) => {
-    if (error.status !== 409) throw error;
-    return api("PATCH", `${CRDS}/rayjobs.ray.io`, { spec });
-  });
-  await until(() => api("GET", rayJobsIn({ name: "default" })).catch(() => undefined));
-}
+export const installRayJobs = () => installKind("ray.io/v1", "RayJob", SPEC);
 
 /** Plays KubeRay for one RayJob: its head runs the entrypoint as Ray's supervisor would, with its output set aside. */
 export async function playHead(nodes, { metadata, spec }) {
