@@ -11,7 +11,7 @@ export const SETUP_FILE = "pod.json";
 
 /** As base64 this is 8 MiB, safely under the 10 MiB at which a kubelet rotates a container's log by default. */
 export const CARRIER_BYTES = 6 * 1024 * 1024;
-/** Around a slice of the packed output folder, on one line of a log. */
+/** Around a slice of the packed output folder, in a log. */
 export const FRAME = { open: "[disagg output] ", close: " [end]" };
 /** Between a file's name and one of its lines, in the supervisor's log. */
 export const MIRROR_MARK = "| ";
@@ -24,7 +24,7 @@ export interface PodSetup {
   carriers: string[];
   networkInterface?: string;
   keepsCopy: boolean;
-  /** Variables from the user's own Secrets, whose values the runner never has and so cannot hide. */
+  /** Variables from the user's own Secrets, whose values must not leave the Pod. */
   hiddenVariables: string[];
   /** Regular expressions over paths in the output folder. */
   resultFiles: string[];

@@ -146,6 +146,22 @@ describeWith(["kubernetes"], "the Kubernetes scheduler", () => {
       context.expect(existsSync(join(nodes.claim("sets"), "model"))).toBe(false);
     });
 
+    test("the value of a user's Secret is in no log or file that leaves the Pods", async (context) => {
+      const secret = { metadata: { name: "own" }, stringData: { key: "planted-value" } };
+      await api("POST", nodes.namespace.pathOf("secrets"), secret);
+      const steps = [
+        step("far", 'echo "far $KEY" | tee "$DISAGG_OUTPUT/far.txt"', { nodes: [1] }),
+        step("chore", 'echo "chore $KEY"', { nodes: [] }),
+      ];
+      const pods = { envSecret: { KEY: { secret: "own", key: "key" } }, resultPvc: "kept" };
+      const job = jobOf(context, steps, { nodes: 2, plan: { pods } });
+      const { read } = await runToEnd(scheduler, job);
+      const kept = readFileSync(join(nodes.claim("kept"), "disagg", objectName(job), "far.txt"), "utf8");
+      context.expect([read("far.out"), read("far.txt"), kept]).toEqual(Array(3).fill("far [secret]\n"));
+      context.expect(read("chore.out")).toBe("chore [secret]\n");
+      context.expect(readFileSync((await podOf(job, 0)).logOf("disagg"), "utf8")).not.toContain("planted-value");
+    });
+
     test("a job's ComputeDomain belongs to it, and goes with it", async (context) => {
       const job = programJob(context, "true", { nodes: 2, pods: { imex: {} } });
       const domains = async () => (await api("GET", computeDomainsIn(nodes.namespace))).items;

@@ -1,14 +1,16 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { beforeAll, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { caseOf, load } from "../dialects/load.ts";
 import { until } from "../schedulers/jobs.ts";
+import { NO_AWS, useMinio } from "../support/minio.ts";
 import { describeWith } from "../support/services.ts";
 import { FULL, JOB, manifestsOf, PINNED, RAY, REAL_FILES } from "../support/tau.ts";
 import { api, createNamespace } from "./kubernetes/control-plane.ts";
 import { kubernetesProject } from "./kubernetes/project.ts";
-import { installRayJobs, playHead, rayJobsIn } from "./kubernetes/ray.ts";
+import { installRayJobs, playCluster, rayJobsIn } from "./kubernetes/ray.ts";
 
 const SLOW = { timeout: 300_000 };
 const STRICT = "?dryRun=All&fieldValidation=Strict";
@@ -20,6 +22,8 @@ with open(os.environ["TAU_OUTPUT_DIR"] + "/rows.jsonl", "a") as rows:
         print(json.dumps({"_step": step, "_timestamp": time.time(), "train/loss": 1 / step}), file=rows)
 print("trained")
 `;
+/** So that the output folder takes many lines of a log. */
+const NOISE = `open(os.environ["DISAGG_OUTPUT"] + "/noise.bin", "wb").write(os.urandom(100_000))\n`;
 const LOGGING = { storage: { data_pvc: "work" }, metrics: { history: ["*.jsonl"] } };
 const LIMIT = { thresholds: [{ metric: "train/loss", max: 0.3 }] };
 
@@ -33,8 +37,9 @@ async function expectAccepted(cases, context) {
     manifest.metadata.namespace = namespace.name;
     kinds.push((await api("POST", path + STRICT, manifest)).kind);
     const { headGroupSpec = [], workerGroupSpecs = [] } = spec?.rayClusterSpec ?? {};
+    const templates = [headGroupSpec, workerGroupSpecs].flat().map((group) => group.template);
     // The server knows what a Pod is, which the minimal CRD does not.
-    for (const { template } of [headGroupSpec, workerGroupSpecs].flat()) {
+    for (const template of templates.concat(spec?.submitterPodTemplate ?? [])) {
       await api("POST", namespace.pathOf("podtemplates") + STRICT, { metadata: { name: "ray" }, template });
     }
   }
@@ -132,13 +137,14 @@ echo "$TAU_RETRY_ATTEMPT/$TAU_RETRY_MAX $TAU_RETRY_REASON $TAU_RESUME_FROM $PWD 
 
   test.concurrent("a RayJob's states become verdicts, and its head's rows become results", SLOW, async (context) => {
     const endings = {
+      missed: { jobDeploymentStatus: "Complete", jobStatus: "SUCCEEDED" },
       good: { jobDeploymentStatus: "Complete", jobStatus: "SUCCEEDED" },
       stopped: { jobDeploymentStatus: "Complete", jobStatus: "STOPPED" },
       broken: { jobDeploymentStatus: "Failed", jobStatus: "FAILED", reason: "AppFailed", message: "exit code 1" },
       late: { jobDeploymentStatus: "Failed", reason: "DeadlineExceeded" },
     };
     const configs = Object.keys(endings).map((name) => [`configs/${name}.yaml`, { ...RAY, ...LOGGING, ...LIMIT }]);
-    const files = { ...Object.fromEntries(configs), "configs/train.py": TRAIN };
+    const files = { ...Object.fromEntries(configs), "configs/train.py": TRAIN + NOISE };
     const { nodes, project } = await kubernetesProject(context, files);
     const path = rayJobsIn(nodes.namespace);
     const run = project.vitest();
@@ -146,17 +152,74 @@ echo "$TAU_RETRY_ATTEMPT/$TAU_RETRY_MAX $TAU_RETRY_REASON $TAU_RESUME_FROM $PWD 
       const job = await until(async () => (await api("GET", path)).items.find(({ status }) => !status));
       const name = job.metadata.annotations["disagg-harness/test"];
       expect(job.spec.suspend).toBe(true);
-      if (name === "good") await playHead(nodes, job);
+      if (name === "good") await playCluster(nodes, job);
+      if (name === "missed") {
+        // As when the harness is away until KubeRay has removed the cluster.
+        const head = await playCluster(nodes, job);
+        await api("DELETE", `${nodes.namespace.pathOf("pods")}/${head.name}?gracePeriodSeconds=0`);
+      }
       await api("PATCH", `${path}/${job.metadata.name}/status`, { status: endings[name] });
     }
     const { all } = await run;
-    const { good, stopped, broken, late } = project.verdicts();
+    const { good, missed, stopped, broken, late } = project.verdicts();
     expect(
-      [good, stopped, broken].map(({ status }) => status),
+      [good, missed, stopped, broken].map(({ status }) => status),
       all,
-    ).toEqual(["passed", "failed", "failed"]);
+    ).toEqual(["passed", "passed", "failed", "failed"]);
     expect([broken.cause.message, late.cause.class]).toEqual([expect.stringContaining("AppFailed"), "time_limit"]);
     expect(project.read(join(good.attempts[0].dir, "pod-0.log"))).toContain("trained");
+    expect(missed.results.at(-1).metrics).toEqual({ "logged.train/loss": 0.25 });
+    expect(project.read(join(missed.attempts[0].dir, "submitter.log"))).toBe("trained\n\n\nJob over\n");
     expect([(await api("GET", path)).items, await nodes.namespace.leftovers()]).toEqual([[], []]);
+  });
+});
+
+describeWith(["kubernetes", "minio"], "a tau Job, with MinIO", () => {
+  const createBucket = useMinio();
+
+  test("gains a history and an upload, in neither of which is the value of its Secret", SLOW, async (context) => {
+    const bucket = await createBucket();
+    const script = `import json, os
+key = os.environ["KEY"]
+print("key:", key)
+row = {"_step": 1, "_timestamp": 1, "train/loss": float(open("/data/loss").read()), "config": key}
+print(json.dumps(row), file=open(os.environ["TAU_OUTPUT_DIR"] + "/rows.jsonl", "a"))
+`;
+    const { nodes, namespace, project } = await kubernetesProject(context, {
+      "disagg.yaml": { poll_interval: "1s", confirm: false },
+      "srtslurm.yaml": { reporting: { s3: bucket.s3 } },
+      "configs/train.py": script,
+      "configs/fit.yaml": { ...JOB, ...LOGGING, runtime: { ...JOB.runtime, env_secret: { KEY: "own:key" } } },
+    });
+    await api("POST", namespace.pathOf("secrets"), { metadata: { name: "own" }, stringData: { key: "planted-value" } });
+    const night = async (loss) => {
+      mkdirSync(nodes.claim("work"), { recursive: true });
+      writeFileSync(join(nodes.claim("work"), "loss"), String(loss));
+      const { all } = await project.vitest([], NO_AWS);
+      return { all, run: project.results().run.id, ...project.verdicts().fit };
+    };
+
+    const first = await night(0.5);
+    expect(first.status, first.all).toBe("passed");
+    // The gate needs ten runs: the nights before were like this one.
+    const record = (await bucket.keys()).find((key) => key.includes("/history/tracks/main/runs/"));
+    for (let day = 10; day < 20; day++) {
+      const earlier = (text) => text.replaceAll(first.run, `202001${day}-000000-abcdef`);
+      await bucket.put(earlier(record), earlier(await bucket.text(record)).replace("[0.5]", `[0.50${day % 3}]`));
+    }
+    const second = await night(0.9);
+    expect([second.status, second.history.lastGood.run], second.all).toEqual(["regressed", first.run]);
+    expect(second.checks).toContainEqual(
+      expect.objectContaining({ source: "history", metric: "logged.train/loss", ok: false }),
+    );
+
+    const uploads = await bucket.contents();
+    const upload = (name) => Object.entries(uploads).findLast(([key]) => key.endsWith(name))[1];
+    expect(upload("/pod-0.log")).toBe("key: [secret]\n");
+    expect(JSON.parse(upload("-rows.jsonl"))).toMatchObject({ "train/loss": 0.9, config: "[secret]" });
+    expect(JSON.stringify(uploads) + second.all).not.toContain("planted-value");
+    expect((await execa("grep", ["-rl", "planted-value", project.path("reports")], { reject: false })).exitCode).toBe(
+      1,
+    );
   });
 });

@@ -163,7 +163,7 @@ test("the profiler wraps a script from an image", () => {
 });
 
 test("a RayJob has a head without GPUs, tau's sizes, and the project as a zip", () => {
-  const [{ binaryData }, { spec }] = manifestsOf(read(FULL.train));
+  const [{ data, binaryData }, { spec }] = manifestsOf(read(FULL.train));
   const { headGroupSpec, workerGroupSpecs } = spec.rayClusterSpec;
   const [head, worker] = [headGroupSpec, workerGroupSpecs[0]].map(({ template }) => template.spec);
   expect([head.nodeSelector, head.containers[0].resources.limits]).toEqual([undefined, { cpu: "4", memory: "4Gi" }]);
@@ -172,13 +172,19 @@ test("a RayJob has a head without GPUs, tau's sizes, and the project as a zip", 
     TAU_NUM_WORKERS: "8",
     TAU_RAY_TRAIN_CONFIG_JSON: '{"failure_config":{"max_failures":2}}',
   });
-  expect(spec).toMatchObject({ activeDeadlineSeconds: 7200, entrypoint: expect.stringMatching(/python3 -m train$/) });
+  expect(spec).toMatchObject({ activeDeadlineSeconds: 7200, submissionMode: "K8sJobMode" });
+  expect(data["disagg-entrypoint.sh"]).toMatch(/python3 -m train\n$/);
   expect(parse(spec.runtimeEnvYAML)).toEqual({
     working_dir: "file:///disagg/files/disagg-project.zip",
     pip: ["torch>=2.4"],
   });
   const zip = unzipSync(Buffer.from(binaryData["disagg-project.zip"], "base64"));
   expect(Object.keys(zip)).toEqual(["project/lib/util.py", "project/train.py"]);
+});
+
+test("a RayJob whose packages name a variable is submitted without a shell, which would expand it", () => {
+  const { spec } = workloadOf({ ...RAY, runtime: { ...RAY.runtime, pip: ["-r $HOME/requirements.txt"] } });
+  expect([spec.submissionMode, spec.submitterPodTemplate]).toEqual(["HTTPMode", undefined]);
 });
 
 test("any value at any key gives a case or errors, never an exception", () => {

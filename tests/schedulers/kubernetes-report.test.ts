@@ -9,7 +9,7 @@ const job = (spec = {}, status = {}) => ({ metadata: { creationTimestamp: START 
 const failedJob = job({}, { conditions: [{ type: "Failed", status: "True", reason: "BackoffLimitExceeded" }] });
 const pod = (phase, status = {}) => ({
   metadata: { name: "j-0" },
-  spec: { nodeName: "n1" },
+  spec: { nodeName: "n1", containers: [] },
   status: { phase, startTime: START, ...status },
 });
 const container = (state) => ({ containerStatuses: [{ name: "main", state }] });

@@ -13,6 +13,7 @@ import {
   SETUP_FILE,
 } from "../../support/pod-layout.ts";
 import { STATE } from "./files.ts";
+import { hideInOutput } from "./hide.ts";
 import { Leader } from "./leader.ts";
 import { Member } from "./member.ts";
 import { mirrorLogs } from "./mirror.ts";
@@ -23,6 +24,7 @@ const TERMINATED = 143;
 const { env } = process;
 const setup: PodSetup = JSON.parse(readFileSync(join(POD_FILES, SETUP_FILE), "utf8"));
 const node = Number(env.DISAGG_NODE);
+const secrets = setup.hiddenVariables.flatMap((name) => env[name] ?? []);
 let onTerminate = (): void => process.exit(TERMINATED);
 
 async function runScript(leader: Leader): Promise<number> {
@@ -56,11 +58,12 @@ function keepCopy(): void {
 }
 
 async function lead(leader: Leader, closeContainers: () => Promise<unknown>, carriers: Pipe[]): Promise<number> {
-  const stopMirror = mirrorLogs();
+  const stopMirror = mirrorLogs(secrets);
   const status = await runScript(leader);
   await leader.dismiss();
   await closeContainers();
   stopMirror();
+  await hideInOutput(secrets);
   if (setup.keepsCopy) keepCopy();
   const { archive, isWhole } = await packOutput(setup);
   for (const [index, carrier] of carriers.entries()) {
@@ -85,7 +88,7 @@ async function main(): Promise<number> {
   const carriers = await Promise.all(setup.carriers.map(openPipe));
   const close = (pipes: Iterable<Pipe>): Promise<unknown> => Promise.all([...pipes].map((pipe) => pipe.close()));
 
-  const served = new Member(node, containers).serve(setup, env);
+  const served = new Member(node, containers, secrets).serve(setup, env);
   // The other Pods end well whatever became of the job: the first one speaks for it.
   const status = leader ? await lead(leader, () => close(containers.values()), carriers) : await served.then(() => 0);
   await close([...containers.values(), ...carriers]);

@@ -23,17 +23,17 @@ export class Member {
   readonly #running = new Map<string, { container: string; offset: number; redactor: Redactor }>();
   /** The version of each file that the leader has. */
   readonly #shared = new Map<string, string>();
-  #secrets: string[] = [];
+  readonly #secrets: string[];
   #isEnding = false;
 
-  constructor(node: number, containers: Map<string, Pipe>) {
+  constructor(node: number, containers: Map<string, Pipe>, secrets: string[]) {
     this.#node = node;
     this.#containers = containers;
+    this.#secrets = secrets;
   }
 
   /** Until the leader says that the job is over, or is gone. */
   async serve(setup: PodSetup, env: NodeJS.ProcessEnv): Promise<void> {
-    this.#secrets = setup.hiddenVariables.flatMap((name) => env[name] ?? []);
     const socket = await dial(this.#node === 0 ? "127.0.0.1" : (env.DISAGG_HOST_0 ?? ""));
     const link = new Link(socket, (message) => this.#obey(message));
     const named = networkInterfaces()[setup.networkInterface ?? ""]?.find(({ family }) => family === "IPv4");

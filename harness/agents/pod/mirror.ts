@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { MIRROR_MARK, POD_OUTPUT } from "../../support/pod-layout.ts";
+import { redact } from "../../support/redact.ts";
 import { readFrom } from "./files.ts";
 
 export const EVENTS = ".disagg/events";
@@ -11,7 +12,7 @@ export function stepLogs(): Map<string, string> {
 }
 
 /** Prints the job's logs as they grow, for `kubectl logs`, `disagg logs` and a Pod that is taken away. */
-export function mirrorLogs(): () => void {
+export function mirrorLogs(secrets: string[]): () => void {
   const offsets = new Map<string, number>();
   const print = (): void => {
     for (const name of new Set([EVENTS, "job.log", ...stepLogs().values()])) {
@@ -21,7 +22,9 @@ export function mirrorLogs(): () => void {
       const length = fresh.lastIndexOf("\n") + 1 || (fresh.length > 65_536 ? fresh.length : 0);
       if (length === 0) continue;
       offsets.set(name, offset + length);
-      const lines = fresh.toString("utf8", 0, length).replace(/\n$/, "").split("\n");
+      const lines = redact(fresh.toString("utf8", 0, length), secrets)
+        .replace(/\n$/, "")
+        .split("\n");
       process.stdout.write(lines.map((line) => `${name}${MIRROR_MARK}${line}\n`).join(""));
     }
   };

@@ -11,6 +11,7 @@ import { computeDomain, hasComputeDomain } from "./compute-domain.ts";
 import { kindNamed, kindNameOf } from "./kinds.ts";
 import { objectMetadata, settingsOf } from "./metadata.ts";
 import type { Manifest } from "./objects.ts";
+import { ownScript } from "./own-script.ts";
 import { carrierNames, containerNames, imageOf } from "./step-containers.ts";
 
 const CONFIG_MAP_BYTES = 1024 * 1024;
@@ -30,7 +31,11 @@ export function manifestsAsYaml(manifests: Manifest[]): string {
 function configMap(job: JobRequest): Manifest {
   const { program } = job.plan;
   const data = program
-    ? { "disagg-program.sh": ownScript("program"), "disagg-print-output.sh": ownScript("print-output") }
+    ? {
+        "disagg-program.sh": ownScript("program"),
+        "disagg-print-output.sh": ownScript("print-output"),
+        ...kindNamed(kindNameOf(job.plan)).files?.(job),
+      }
     : supervisorFiles(job);
   const binaryData = program?.files ?? {};
   const size =
@@ -85,8 +90,4 @@ function podScript(job: JobRequest): string {
           : ["in_pods", containers.get(imageOf(step, plan)) ?? "", step.nodes.join(",")],
     },
   );
-}
-
-function ownScript(name: string): string {
-  return readFileSync(new URL(`./scripts/${name}.sh`, import.meta.url), "utf8");
 }

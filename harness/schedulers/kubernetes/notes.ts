@@ -16,6 +16,7 @@ export interface Address extends Place {
   isSupervised: boolean;
   ttlSeconds: number;
   hasComputeDomain?: boolean;
+  secretsToHide?: { secret: string; key: string }[];
 }
 
 export interface Fault {

@@ -12,7 +12,6 @@ export interface Condition {
   status: string;
   reason?: string;
   message?: string;
-  lastTransitionTime?: string;
 }
 
 export interface ClusterObject<Spec = Record<string, unknown>, Status = Record<string, unknown>> {
@@ -20,7 +19,6 @@ export interface ClusterObject<Spec = Record<string, unknown>, Status = Record<s
   kind: string;
   metadata: {
     name: string;
-    uid: string;
     labels?: Record<string, string>;
     annotations?: Record<string, string>;
     creationTimestamp: string;
@@ -32,7 +30,6 @@ export interface ClusterObject<Spec = Record<string, unknown>, Status = Record<s
 
 interface ContainerState {
   waiting?: { reason?: string; message?: string };
-  running?: { startedAt?: string };
   terminated?: { exitCode: number; reason?: string; message?: string; finishedAt?: string };
 }
 
@@ -56,7 +53,6 @@ export type Pod = ClusterObject<
 
 export interface ClusterEvent {
   involvedObject: { kind: string; name: string };
-  type?: string;
   reason?: string;
   message?: string;
   lastTimestamp?: string | null;
@@ -68,6 +64,13 @@ export function conditionOf({ status }: ClusterObject<unknown, unknown>, type: s
 
 export function containersOf({ status }: Pod): ContainerStatus[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+/** A container that only repeats Pod 0's output, in a Pod of its own. */
+export const RELAY = "submitter";
+
+export function isRelay({ spec }: Pod): boolean {
+  return spec.containers[0]?.name === RELAY;
 }
 
 export function timeOf(stamp: string | undefined): number | undefined {

@@ -5,12 +5,18 @@ import { shellQuote } from "../../support/shell.ts";
 import { yaml } from "../../support/yaml-library.ts";
 import type { JobRequest } from "../scheduler.ts";
 import { settingsOf, workloadMetadata } from "./metadata.ts";
+import { RELAY } from "./objects.ts";
+import { ownScript } from "./own-script.ts";
 import { type ContainerRequest, podTemplate } from "./pod-template.ts";
+import { SUBMITTER_RESOURCES } from "./resources.ts";
 import { plain, programVariables } from "./variables.ts";
 import type { WorkloadKind } from "./workload.ts";
 
-/** Results are read from the head's logs, but until it goes the workers hold their GPUs too. */
+/** To read the Pods' own logs. The workers hold their GPUs meanwhile, so later only the submitter's log is left. */
 const LINGER_SECONDS = 600;
+const OFF_THE_GPUS = { topology: undefined, nodeSelector: undefined, rdma: undefined };
+const ENTRYPOINT = "disagg-entrypoint.sh";
+const DRIVER = "disagg-ray-driver.sh";
 
 interface RayJobStatus {
   jobDeploymentStatus?: string;
@@ -35,7 +41,7 @@ export const rayJob: WorkloadKind = {
       template: podTemplate(job, {
         containers: [{ ...rayContainer(job, program, "ray-head"), keepsResults: true }, carrier(program.image)],
         gpus: 0,
-        settings: { ...head, topology: undefined, nodeSelector: undefined, rdma: undefined },
+        settings: { ...head, ...OFF_THE_GPUS },
         more,
       }),
     };
@@ -52,8 +58,9 @@ export const rayJob: WorkloadKind = {
       shutdownAfterJobFinishes: true,
       ttlSecondsAfterFinished: LINGER_SECONDS,
       activeDeadlineSeconds: Math.ceil(plan.timeLimitSeconds) || undefined,
-      submissionMode: "HTTPMode",
-      entrypoint: entrypointOf(program),
+      // KubeRay hands a submitter the runtime environment in double quotes, where its shell would expand these.
+      ...(/[$`]/.test(pip.join()) ? { submissionMode: "HTTPMode" } : submitter(job, program)),
+      entrypoint: `bash ${POD_FILES}/${ENTRYPOINT}`,
       ...(Object.keys(runtimeEnv).length > 0 && { runtimeEnvYAML: yaml().stringify(runtimeEnv) }),
       rayClusterSpec: {
         rayVersion: /ray:?(\d+\.\d+\.\d+)/.exec(program.image)?.[1],
@@ -62,6 +69,13 @@ export const rayJob: WorkloadKind = {
       },
     };
     return [{ apiVersion: "ray.io/v1", kind: "RayJob", metadata: workloadMetadata(job), spec }];
+  },
+
+  // In a file, since quotes do not survive the way from KubeRay through Ray's command line.
+  files({ plan }) {
+    const { command, workingDir = "." } = plan.program as PodProgram;
+    const words = ["exec", "bash", `${POD_FILES}/${DRIVER}`, workingDir, ...command];
+    return { [ENTRYPOINT]: `${words.map(shellQuote).join(" ")}\n`, [DRIVER]: ownScript("ray-driver") };
   },
 
   state(workload) {
@@ -90,8 +104,12 @@ function carrier(image: string): ContainerRequest {
   return { name: "results-0", role: "own", image, command: ["sh", "-c", script, `${POD_RUN}/results-0`] };
 }
 
-/** Ray keeps a driver's output in a file of its own, so it is copied to the container's log. */
-function entrypointOf({ command, workingDir = "." }: PodProgram): string {
-  const script = `set -o pipefail; cd ${shellQuote(workingDir)} && "$@" 2>&1 | { tee -a /proc/1/fd/1 || true; }`;
-  return ["bash", "-c", script, "driver", "sh", `${POD_FILES}/disagg-program.sh`, ...command].map(shellQuote).join(" ");
+/** A Pod that follows the driver's output. It holds nothing once it has ended, so KubeRay keeps it and its log. */
+function submitter(job: JobRequest, { image }: PodProgram): object {
+  const container: ContainerRequest = { name: RELAY, role: "own", image, resources: SUBMITTER_RESOURCES };
+  const settings = { ...OFF_THE_GPUS, dataPvc: undefined, sharedMemory: undefined, volumes: [] };
+  return {
+    submissionMode: "K8sJobMode",
+    submitterPodTemplate: podTemplate(job, { containers: [container], gpus: 0, settings }),
+  };
 }

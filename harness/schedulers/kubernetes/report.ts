@@ -2,7 +2,7 @@ import type { JobReport } from "../../model/job-report.ts";
 import { admissionWaitOf, faultOf, isFailingToStart, waitOf } from "./faults.ts";
 import { kindNamed } from "./kinds.ts";
 import type { Address, Memory } from "./notes.ts";
-import { type ClusterEvent, type ClusterObject, containersOf, type Pod, timeOf } from "./objects.ts";
+import { type ClusterEvent, type ClusterObject, containersOf, isRelay, type Pod, timeOf } from "./objects.ts";
 import type { WorkloadState } from "./workload.ts";
 
 /** After one Pod's trouble, how long the others get to end by themselves and leave their logs. */
@@ -22,7 +22,9 @@ export function remember(address: Address, known: Memory, { workload, pods, even
   const started = pods.filter(({ status }) => status?.phase !== undefined && status.phase !== "Pending");
   const hasStarted = (workload && kind.state(workload).hasStarted) ?? started.length >= address.nodes;
   const starts = started.flatMap(({ status }) => timeOf(status?.startTime) ?? []);
-  const placed = [...pods].sort((a, b) => (kind.place(a) ?? pods.length) - (kind.place(b) ?? pods.length));
+  const placed = pods
+    .filter((pod) => !isRelay(pod))
+    .sort((a, b) => (kind.place(a) ?? pods.length) - (kind.place(b) ?? pods.length));
   const failingSince = pods.some(isFailingToStart) ? (known.failingSince ?? now) : undefined;
   const fault = faultOf(known.fault, pods, events, now - (failingSince ?? now));
   // A custom resource may replace a failed Pod and go on.
@@ -81,8 +83,8 @@ function failureOf(
   pods: Pod[],
   { reason }: WorkloadState,
 ): Pick<JobReport, "state" | "exit" | "reason" | "detail"> {
-  // A Pod that is being deleted was stopped, and did not fail.
-  for (const pod of pods.filter(({ metadata }) => !metadata.deletionTimestamp)) {
+  // A Pod that is being deleted was stopped, and did not fail. A relay only echoes a failure.
+  for (const pod of pods.filter((each) => !each.metadata.deletionTimestamp && !isRelay(each))) {
     const culprit = containersOf(pod).find(({ state }) => state?.terminated?.exitCode);
     if (!culprit) continue;
     const exit = `${culprit.state?.terminated?.exitCode}:0`;

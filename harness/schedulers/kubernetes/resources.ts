@@ -9,6 +9,8 @@ const LITTLE = { cpu: "10m", memory: "32Mi" };
 /** For a container that only passes text on. */
 export const CARRIER_RESOURCES = { requests: LITTLE, limits: { cpu: "200m", memory: "128Mi" } };
 export const INIT_RESOURCES = { requests: LITTLE, limits: { cpu: "1", memory: "1Gi" } };
+/** For Ray's command line. */
+export const SUBMITTER_RESOURCES = { requests: { cpu: "100m", memory: "256Mi" }, limits: { cpu: "1", memory: "1Gi" } };
 
 /** It holds the packed folder in memory, several times over. */
 export function supervisorResources(resultMebibytes: number): object {

@@ -1,21 +1,19 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import type { JobHandle, JobReport } from "../../model/job-report.ts";
-import { nodeCount } from "../../model/plan.ts";
 import { writeFileAtomically } from "../../support/atomic-file.ts";
 import type { Cluster, JobRequest, Scheduler, Submission } from "../scheduler.ts";
 import { JOB_LOG, readJobRecord, revokeFolder, STATE_FOLDER } from "../script/folder.ts";
-import { hasComputeDomain } from "./compute-domain.ts";
-import { kindNameOf } from "./kinds.ts";
 import { Kubectl } from "./kubectl.ts";
 import { manifestsAsYaml, renderManifests } from "./manifests.ts";
-import { JOB_LABEL, objectName, settingsOf, ttlSeconds } from "./metadata.ts";
+import { JOB_LABEL } from "./metadata.ts";
 import { type Address, readNote, tryToNote, writeNote } from "./notes.ts";
 import type { Manifest, Pod } from "./objects.ts";
 import { PodOutput } from "./output.ts";
 import { pollCluster } from "./poll.ts";
 import { removeObjects, removeObjectsSync } from "./removal.ts";
-import { adoptions, creationFault, secretOf } from "./submission.ts";
+import { addressOf, adoptions, creationFault, secretOf } from "./submission.ts";
+import { UserSecrets } from "./user-secrets.ts";
 
 const MANIFESTS_FILE = join(STATE_FOLDER, "manifests.yaml");
 /** How long a good job's node may take to hand over its logs. */
@@ -30,12 +28,14 @@ export class KubernetesScheduler implements Scheduler {
   readonly #env: NodeJS.ProcessEnv;
   readonly #clusterName: string | undefined;
   readonly #kubectl: Kubectl;
+  readonly #userSecrets: UserSecrets;
   #current: ReturnType<Kubectl["current"]> | undefined;
 
   constructor(env: NodeJS.ProcessEnv, clusterName?: string) {
     this.#env = env;
     this.#clusterName = clusterName;
     this.#kubectl = new Kubectl(env);
+    this.#userSecrets = new UserSecrets(this.#kubectl);
   }
 
   async describe(): Promise<Cluster> {
@@ -48,18 +48,10 @@ export class KubernetesScheduler implements Scheduler {
     if (existsSync(join(job.dir, STATE_FOLDER, "claim", "revoked"))) {
       return { outcome: "refused", message: "this submission was given up and replaced" };
     }
-    const { context, namespace } = await this.#here();
     const manifests = renderManifests(job);
-    const address: Address = {
-      context,
-      namespace: settingsOf(job).namespace ?? namespace,
-      name: objectName(job),
-      kind: kindNameOf(job.plan),
-      nodes: nodeCount(job.plan),
-      isSupervised: !job.plan.program,
-      ttlSeconds: ttlSeconds(job),
-      hasComputeDomain: hasComputeDomain(job),
-    };
+    const address = addressOf(job, await this.#here());
+    const obstacle = await this.#userSecrets.obstacle(address);
+    if (obstacle) return obstacle;
     writeFileAtomically(join(job.dir, MANIFESTS_FILE), manifestsAsYaml(manifests));
     writeNote(job, "address", address);
 
@@ -121,7 +113,7 @@ export class KubernetesScheduler implements Scheduler {
   async peek(job: JobHandle): Promise<string> {
     const address = readNote(job, "address");
     if (!address || readNote(job, "final")) return job.dir;
-    return new PodOutput(this.#kubectl, job, address, await this.#podsOf(address)).copyLogs();
+    return (await this.#outputOf(job, address)).copyLogs();
   }
 
   async settle(job: JobHandle, ended: JobReport): Promise<JobReport | undefined> {
@@ -142,7 +134,7 @@ export class KubernetesScheduler implements Scheduler {
 
   /** The job's last report, once its files are here. A good job whose files cannot all be had is not a good job. */
   async #fetch(job: JobHandle, address: Address, ended: JobReport): Promise<JobReport | undefined> {
-    const shortfall = await new PodOutput(this.#kubectl, job, address, await this.#podsOf(address)).fetch();
+    const shortfall = await (await this.#outputOf(job, address)).fetch();
     if (shortfall?.kind === "unreadable" && ["COMPLETED", "FAILED"].includes(ended.state)) {
       const since = readNote(job, "fetching") ?? Date.now();
       writeNote(job, "fetching", since);
@@ -159,6 +151,11 @@ export class KubernetesScheduler implements Scheduler {
     return shortfall.kind === "unsendable"
       ? { ...ended, state: "FAILED", reason }
       : { ...ended, state: "LOST", detail: reason };
+  }
+
+  async #outputOf(job: JobHandle, address: Address): Promise<PodOutput> {
+    const [pods, secrets] = await Promise.all([this.#podsOf(address), this.#userSecrets.valuesFor(address)]);
+    return new PodOutput(this.#kubectl, job, address, pods, secrets);
   }
 
   #podsOf(address: Address): Promise<Pod[]> {

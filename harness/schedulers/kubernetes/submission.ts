@@ -1,7 +1,12 @@
 import { randomBytes } from "node:crypto";
+import { nodeCount } from "../../model/plan.ts";
 import type { CommandResult } from "../../support/command.ts";
 import type { JobRequest, Submission } from "../scheduler.ts";
-import { objectMetadata } from "./metadata.ts";
+import { hasComputeDomain } from "./compute-domain.ts";
+import { kindNameOf } from "./kinds.ts";
+import type { Place } from "./kubectl.ts";
+import { objectMetadata, objectName, settingsOf, ttlSeconds } from "./metadata.ts";
+import type { Address } from "./notes.ts";
 import type { Manifest } from "./objects.ts";
 import { secretNames, TOKEN } from "./variables.ts";
 
@@ -10,6 +15,22 @@ const TEMPORARY =
   /exceeded quota|status unknown for quota|connection refused|was refused|no such host|TLS handshake|TooManyRequests|too many requests|failed calling webhook|failed to download openapi|Unauthorized|must be logged in/i;
 const FINAL =
   /\((Forbidden|Invalid|BadRequest|NotFound|RequestEntityTooLarge)\)|is invalid|no matches for kind|denied the request|error validating/;
+
+export function addressOf(job: JobRequest, { context, namespace }: Place): Address {
+  const settings = settingsOf(job);
+  const isSupervised = !job.plan.program;
+  return {
+    context,
+    namespace: settings.namespace ?? namespace,
+    name: objectName(job),
+    kind: kindNameOf(job.plan),
+    nodes: nodeCount(job.plan),
+    isSupervised,
+    ttlSeconds: ttlSeconds(job),
+    hasComputeDomain: hasComputeDomain(job),
+    secretsToHide: isSupervised ? [] : Object.values(settings.envSecret ?? {}),
+  };
+}
 
 /** What became of `kubectl create`, or undefined if all that it was given now exists. */
 export function creationFault({

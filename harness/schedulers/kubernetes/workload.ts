@@ -10,6 +10,8 @@ export interface WorkloadKind {
    * by whose labels it and its Pods are found. The ConfigMap and the Secret are added for it.
    */
   render(job: JobRequest): Manifest[];
+  /** What its program needs in the ConfigMap, by file name. */
+  files?(job: JobRequest): Record<string, string>;
   state(workload: ClusterObject): WorkloadState;
   /** The number in `pod-N.log`. The output folder is sought in the logs of Pod 0. Those without one are numbered on. */
   place(pod: Pod): number | undefined;

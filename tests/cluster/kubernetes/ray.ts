@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { until } from "../../schedulers/jobs.ts";
 import { api } from "./control-plane.ts";
 import { flag, installKind, object, open, text, whole } from "./custom-resources.ts";
@@ -11,6 +12,7 @@ const SPEC = object({
   runtimeEnvYAML: text,
   shutdownAfterJobFinishes: flag,
   submissionMode: { type: "string", enum: ["K8sJobMode", "HTTPMode", "InteractiveMode"] },
+  submitterPodTemplate: open,
   suspend: flag,
   ttlSecondsAfterFinished: whole,
   rayClusterSpec: object(
@@ -33,17 +35,29 @@ export const rayJobsIn = ({ name }) => `/apis/ray.io/v1/namespaces/${name}/rayjo
 
 export const installRayJobs = () => installKind("ray.io/v1", "RayJob", SPEC);
 
-/** Plays KubeRay for one RayJob: its head runs the entrypoint as Ray's supervisor would, with its output set aside. */
-export async function playHead(nodes, { metadata, spec }) {
+/**
+ * Plays KubeRay for one RayJob. Its head runs the entrypoint as Ray's supervisor would, with its output in a file,
+ * which the submitter then prints. Resolves with the head.
+ */
+export async function playCluster(nodes, { metadata, spec }) {
   const path = `${rayJobsIn(nodes.namespace)}/${metadata.name}`;
-  const { template } = structuredClone(spec.rayClusterSpec.headGroupSpec);
-  const name = `${metadata.name}-head`;
-  const script = 'trap exit TERM; (exec sh -c "$0" >/dev/null 2>&1); echo "driver: $?"; sleep 600 & wait';
-  template.spec.containers[0].command = ["sh", "-c", script, spec.entrypoint];
-  const labels = { ...template.metadata.labels, "ray.io/node-type": "head" };
+  const start = async (role, template, command, lastWords) => {
+    const name = `${metadata.name}-${role}`;
+    const [first, ...others] = template.spec.containers;
+    await api("POST", nodes.namespace.pathOf("pods"), {
+      metadata: { name, labels: { ...template.metadata.labels, "ray.io/node-type": role } },
+      spec: { ...template.spec, containers: [{ ...first, command }, ...others] },
+    });
+    const pod = await until(() => nodes.pods.find((each) => each.name === name));
+    return nodes.podThatSaid(lastWords, { container: first.name, nth: nodes.pods.indexOf(pod) });
+  };
   await api("PATCH", path, { spec: { suspend: false } });
-  await api("POST", nodes.namespace.pathOf("pods"), { metadata: { name, labels }, spec: template.spec });
   await api("PATCH", `${path}/status`, { status: { jobDeploymentStatus: "Running", jobStatus: "RUNNING" } });
-  const pod = await until(() => nodes.pods.find((each) => each.name === name));
-  await nodes.podThatSaid("driver: ", { container: "ray-head", nth: nodes.pods.indexOf(pod) });
+  const drive = 'trap exit TERM; (exec sh -c "$0" >/disagg/run/driver 2>&1); echo "driver: $?"; sleep 600 & wait';
+  const { template } = spec.rayClusterSpec.headGroupSpec;
+  const head = await start("head", template, ["sh", "-c", drive, spec.entrypoint], "driver: ");
+  const { image } = spec.submitterPodTemplate.spec.containers[0];
+  nodes.images[image] = { "/driver": join(head.dir, "volumes/disagg-run/driver") };
+  await start("submitter", spec.submitterPodTemplate, ["sh", "-c", "cat /driver; echo Job over"], "Job over");
+  return head;
 }
