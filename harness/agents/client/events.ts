@@ -1,4 +1,5 @@
 import { quoted } from "../common/quote.ts";
+import { endOfPlainChunk } from "./plain-chunk.ts";
 import { fromLatin1 } from "./response.ts";
 
 const LONGEST_LINE = 16 * 1024 * 1024;
@@ -27,18 +28,28 @@ export class CompletionEvents {
   }
 
   read(text: string, time: number): void {
-    let from = 0;
-    for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", from)) {
-      this.#readLine(this.#partial + text.slice(from, end), time);
-      this.#partial = "";
-      from = end + 1;
+    for (let from = 0; from < text.length; ) {
+      const plainEnd = this.#partial === "" && !this.#isErrorEvent ? endOfPlainChunk(text, from) : -1;
+      if (plainEnd >= 0) this.#countChunk(time);
+      from = plainEnd >= 0 ? plainEnd : this.#readUpToLineEnd(text, from, time);
     }
-    this.#partial += text.slice(from);
     if (this.#partial.length > LONGEST_LINE) throw fault("an event has no end", this.#partial);
   }
 
   end(time: number): void {
     this.read("\n\n", time);
+  }
+
+  /** Gives the place at which it stopped. */
+  #readUpToLineEnd(text: string, from: number, time: number): number {
+    const end = text.indexOf("\n", from);
+    if (end < 0) {
+      this.#partial += text.slice(from);
+      return text.length;
+    }
+    this.#readLine(this.#partial + text.slice(from, end), time);
+    this.#partial = "";
+    return end + 1;
   }
 
   #readLine(line: string, time: number): void {
@@ -59,7 +70,10 @@ export class CompletionEvents {
     }
     if (event?.error || event?.object === "error") throw fault("error in mid-stream", data);
     this.usage = event?.usage ?? this.usage;
-    if (!event?.choices?.length) return;
+    if (event?.choices?.length) this.#countChunk(time);
+  }
+
+  #countChunk(time: number): void {
     if (this.chunks++ === 0) this.firstAt = time;
     else this.#onGap(time - this.lastAt);
     this.lastAt = time;
