@@ -1,5 +1,5 @@
 /** The standard normal distribution function, by its Taylor series: exact to rounding within 8 deviations. */
-export function normalCdf(z: number): number {
+function normalCdf(z: number): number {
   if (Math.abs(z) > 8) return z < 0 ? 0 : 1;
   let sum = z;
   for (let term = z, odd = 3; Math.abs(term) > 1e-17 * Math.abs(sum); odd += 2) {

@@ -17,7 +17,7 @@ export function studentCritical(tail: number, degrees: number): number {
 }
 
 /** The probability that Student's t exceeds `t`. */
-export function studentTail(t: number, degrees: number): number {
+function studentTail(t: number, degrees: number): number {
   const tail = incompleteBeta(degrees / (degrees + t * t), degrees / 2, 0.5) / 2;
   return t < 0 ? 1 - tail : tail;
 }

@@ -2,19 +2,20 @@ import type { LogWatch } from "../model/log-watch.ts";
 import type { Cause } from "../model/verdict.ts";
 import { hintFor, messageFor } from "./classes.ts";
 import { logsAt } from "./logs.ts";
-import type { Rules } from "./rule.ts";
+import { type Rules, rankOf } from "./rule.ts";
 import { CLUSTER_RULES } from "./rules/cluster.ts";
 import { AFTERMATH, CRASHES, GRAVE_CLASSES, RAISED, RECOVERY, REMARKED } from "./rules/dying.ts";
 import { ENGINE_RULES } from "./rules/engine.ts";
 import { GPU_RULES } from "./rules/gpu.ts";
 import { HARMLESS } from "./rules/harmless.ts";
 import { NETWORK_RULES } from "./rules/network.ts";
-import { type Finding, logScanner, rankOf } from "./scan-log.ts";
+import { logScanner } from "./scan-log.ts";
 import { readSiteRules } from "./site-rules.ts";
+import type { Finding } from "./story.ts";
 
 export { CLASS_NAMES, hintFor } from "./classes.ts";
 export type { Rule, Rules } from "./rule.ts";
-export { STOP_MARKER } from "./scan-log.ts";
+export { STOP_MARKER } from "./story.ts";
 
 /** A process reports these when the trouble is another's. */
 const SECOND_HAND = ["collective", "kv_transfer", "discovery"];

@@ -1,6 +1,6 @@
 import type { Evidence } from "../model/verdict.ts";
 import { readLineBlocks, withoutColour } from "../support/stream-file.ts";
-import { STOP_MARKER } from "./scan-log.ts";
+import { STOP_MARKER } from "./story.ts";
 
 const LAUNCHER_NOISE = /^\s*$|^(srun|slurmstepd[\w.-]*): /;
 const LONGEST_EVIDENCE = 500;

@@ -1,16 +1,12 @@
 import { messageOf } from "../support/errors.ts";
+import { isRepetition, SPECIAL, tokensOf } from "./tokens.ts";
 
-/** One token of an expression: an escape, a bracket expression, a repetition, or any other character. */
-const TOKEN = /\\.?|\[\^?[^\]]*\]|\{\d+(?:,\d*)?\}|./gs;
-const SPECIAL = "\\.[]{}()*+?|^$";
 const INSTEAD: Record<string, string> = { "\\d": "[0-9]", "\\w": "[A-Za-z0-9_]", "\\s": "a space", "\\S": "[^ ]" };
-
-const isRepetition = (token: string): boolean => /^[*+?]$|^\{\d/.test(token);
 
 /** Why a pattern would not mean the same to JavaScript and to `grep -E`, which both run it. */
 export function portabilityProblem(pattern: string): string | undefined {
   if (/[^ -~]/.test(pattern)) return "use printable ASCII only: grep matches bytes, so write .* for anything else";
-  const tokens = pattern.match(TOKEN) ?? [];
+  const tokens = tokensOf(pattern);
   for (const [at, token] of tokens.entries()) {
     const problem = tokenProblem(token, tokens[at - 1] ?? "(", tokens[at + 1] ?? ")");
     if (problem) return problem;
@@ -46,36 +42,4 @@ function tokenProblem(token: string, before: string, after: string): string | un
     return "an empty alternative is undefined in POSIX: write (...)? for an optional part";
   }
   return undefined;
-}
-
-/** Texts, at least one of which is in every line that the pattern matches. Undefined if there are none. */
-export function requiredTexts(pattern: string): string[] | undefined {
-  return alternatives((pattern.match(TOKEN) ?? []).reverse());
-}
-
-/** Takes tokens from the end of `rest`, up to the end of the group. */
-function alternatives(rest: string[]): string[] | undefined {
-  const branches = [sequence(rest)];
-  while (rest.pop() === "|") branches.push(sequence(rest));
-  return branches.every((texts) => texts !== undefined) ? branches.flat() : undefined;
-}
-
-function sequence(rest: string[]): string[] | undefined {
-  const candidates: string[][] = [];
-  let run = "";
-  while (rest.length > 0 && rest.at(-1) !== "|" && rest.at(-1) !== ")") {
-    const token = rest.pop() as string;
-    const group = token === "(" ? alternatives(rest) : undefined;
-    const isRepeated = isRepetition(rest.at(-1) ?? "");
-    const isLiteral = token.startsWith("\\") || (token.length === 1 && !SPECIAL.includes(token));
-    if (isLiteral && !isRepeated) run += token.at(-1);
-    else {
-      candidates.push([run]);
-      if (group && !isRepeated) candidates.push(group);
-      run = "";
-    }
-  }
-  const shortest = (texts: string[]): number => Math.min(...texts.map((text) => text.length));
-  const best = [...candidates, [run]].reduce((a, b) => (shortest(b) > shortest(a) ? b : a));
-  return shortest(best) > 0 ? best : undefined;
 }

@@ -1,5 +1,5 @@
 /** How surely a line names the root cause, surest first. Among equals in one log, the earliest line wins. */
-export const WEIGHTS = [
+const WEIGHTS = [
   /** The scheduler took the job's nodes away: everything else follows from that. */
   "eviction",
   "cause",
@@ -13,6 +13,10 @@ export const WEIGHTS = [
   "death",
 ] as const;
 export type Weight = (typeof WEIGHTS)[number];
+
+export function rankOf(weight: Weight): number {
+  return WEIGHTS.indexOf(weight);
+}
 
 export interface Rule {
   class: string;

@@ -1,4 +1,4 @@
-import { requiredTexts } from "./portable.ts";
+import { requiredTexts } from "./required-texts.ts";
 
 const ALPHABET = 128;
 /** Longer texts would only make the table larger. */

@@ -1,11 +1,7 @@
-import type { Expectation } from "../model/plan.ts";
 import type { Workload } from "../model/workload.ts";
+import { check, measure, run } from "./aiperf-command.ts";
 import { type Draft, inOutput, tagged } from "./draft.ts";
-import { type Flags, flagsFromConfig, flagWords } from "./flags.ts";
-import { ensurePython, hasProgram } from "./python.ts";
-
-type AiperfWorkload = Workload<"aiperf" | "trace-replay" | "mooncake-router" | "router">;
-type Measurement = Omit<Expectation, "step" | "files">;
+import type { Flags } from "./flags.ts";
 
 const TRACE_SITE = "https://raw.githubusercontent.com/kvcache-ai/Mooncake/main/FAST25-release";
 const TRACES = {
@@ -15,16 +11,10 @@ const TRACES = {
   toolagent: "traces/toolagent_trace.jsonl",
 };
 const IGNORE_EOS = { "extra-inputs": "ignore_eos:true" };
-const OFFLINE_VARIABLES = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"];
 const SEED = 42;
 /** Without a length a warm-up under ignore_eos fills the whole context, or is refused. */
 const WARM_UP_OSL = 16;
-/** Given a trace with no timestamps, aiperf would send its default of ten requests and stop. */
-const WHOLE_TRACE = `grep -q '"timestamp"' "$0" || set -- "$@" --request-count "$(grep -c '[^[:space:]]' "$0")"; exec "$@"`;
 const SHARED_PREFIXES = 20;
-const MOVES_RESULTS = /^(output-)?artifact-dir$|^profile-export-(file|prefix)$|^num-profile-runs$/;
-const CHANGES_COUNT = /^(benchmark-duration|request-count|num-requests|conversation-.*|num-(conversations|sessions))$/;
-const CHANGES_LENGTH = /osl|output-tokens|seq-dist|sequence-distribution|input-file|public-dataset/;
 
 /** Synthetic prompts of fixed lengths, at each concurrency. */
 export function planAiperf(bench: Workload<"aiperf">, draft: Draft): void {
@@ -138,88 +128,4 @@ function goodputOf(limits: { ttft_threshold_ms?: number; itl_threshold_ms?: numb
   return (
     [ttft && `time_to_first_token:${ttft}`, itl && `inter_token_latency:${itl}`].filter(Boolean).join(" ") || undefined
   );
-}
-
-function check(bench: AiperfWorkload, draft: Draft): void {
-  const tokenizer = draft.tokenizer(bench.tokenizer);
-  const env = { ...draft.context.env, ...bench.env };
-  const offline = OFFLINE_VARIABLES.find((name) => env[name]);
-  if (offline && (typeof tokenizer !== "string" || tokenizer.startsWith("/"))) {
-    draft.warn(
-      "type",
-      `aiperf 0.13 cannot load a tokenizer from a folder under ${offline}: set it to "" in benchmark.env`,
-    );
-  }
-  for (const key of Object.keys(bench.aiperf_args ?? {})) {
-    const name = key.replace(/^--/, "").replaceAll("_", "-");
-    if (MOVES_RESULTS.test(name)) draft.error(`aiperf_args.${key}`, "would move the results from where they are read");
-    if (name === "concurrency" && bench.type !== "mooncake-router") {
-      draft.error(`aiperf_args.${key}`, "would mislabel the results: set the benchmark's own concurrency instead");
-    }
-  }
-}
-
-function measure(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Flags, measurement: Measurement): void {
-  const own = flagsFromConfig(bench.aiperf_args);
-  const sets = (pattern: RegExp): boolean => Object.keys(own).some((name) => pattern.test(name.replaceAll("_", "-")));
-  const urls = bench.aiperf_server_metrics === false ? [] : draft.context.metricsUrls;
-  const isUnbounded = bench.type === "trace-replay" && !sets(CHANGES_COUNT);
-  const wrapper = isUnbounded ? ["bash", "-c", WHOLE_TRACE, bench.trace_file] : undefined;
-  const step = run(
-    bench,
-    draft,
-    suffix,
-    {
-      ...flags,
-      ...(sets(CHANGES_COUNT) && { "request-count": undefined }),
-      ...(urls.length > 0 && {
-        "server-metrics": { words: urls },
-        "server-metrics-formats": { words: ["json", "jsonl"] },
-      }),
-      "no-server-metrics": bench.aiperf_server_metrics === false,
-      ...own,
-      // The config's inputs add to ours: without ignore_eos, output lengths mean nothing.
-      "extra-inputs": { words: [flags, own].flatMap((each) => flagWords({ inputs: each["extra-inputs"] }).slice(1)) },
-    },
-    wrapper,
-  );
-  const { requests, minOutputLength, ...rest } = measurement;
-  draft.expect({
-    ...rest,
-    step,
-    files: [`${artifactsOf(bench, suffix)}/profile_export_aiperf.json`],
-    ...(requests && !sets(CHANGES_COUNT) && { requests }),
-    ...(minOutputLength && !sets(CHANGES_LENGTH) && { minOutputLength }),
-  });
-}
-
-function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: Flags, wrapper?: string[]): string {
-  const words = flagWords({
-    model: draft.context.servedName,
-    url: draft.url,
-    tokenizer: draft.tokenizer(bench.tokenizer),
-    "tokenizer-trust-remote-code": true,
-    streaming: true,
-    ui: "simple",
-    // Else it polls whatever listens on DCGM's usual ports. The job has its own sampler.
-    "no-gpu-telemetry": !("gpu-telemetry" in flags),
-    "artifact-dir": inOutput(artifactsOf(bench, suffix)),
-    ...flags,
-  });
-  const install = ensurePython({
-    name: "aiperf",
-    // Kimi's tokenizers import tiktoken, which older releases do not bring.
-    packages: [bench.aiperf_package ?? "aiperf", "tiktoken"],
-    presentIf: bench.aiperf_package === undefined ? hasProgram("aiperf") : undefined,
-    isolated: true,
-  });
-  return draft.tool(suffix, ["aiperf", "profile", ...words], {
-    prelude: [install],
-    wrapper,
-    env: { AIPERF_HTTP_SO_RCVTIMEO: "120" },
-  });
-}
-
-function artifactsOf(bench: AiperfWorkload, suffix: string): string {
-  return `artifacts/${bench.type}_${suffix}`;
 }

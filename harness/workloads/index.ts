@@ -14,6 +14,7 @@ import { planTrtllmClient } from "./trtllm-client.ts";
 
 export type { WorkloadContext, WorkloadPlan } from "./context.ts";
 export { buildWorkload } from "./options.ts";
+export { scaleDown } from "./rehearsal.ts";
 
 const PLANNERS: { [T in Workload["type"]]: (workload: Workload<T>, draft: Draft) => void } = {
   "sa-bench": planSaBench,
@@ -56,20 +57,8 @@ export function planWorkloads({ benchmark, accuracy }: Workloads, context: Workl
   return plan;
 }
 
-/** The same workloads, cut to a few seconds of the built-in client and evaluator. */
-export function scaleDown({ benchmark, accuracy }: Workloads): Workloads {
-  return {
-    benchmark: benchmark.type === "manual" ? benchmark : rehearsed(benchmark),
-    accuracy: accuracy.map(rehearsed),
-  };
-}
-
 function refuseBesideServers({ type }: Workload, draft: Draft): void {
   draft.error("type", `${type} takes its nodes for itself, and starts no server: remove the engine and its roles`);
-}
-
-function rehearsed<W extends Workload>(workload: W): W {
-  return { ...workload, rehearsal: true, container_image: undefined, env: undefined };
 }
 
 function add(workload: Workload, draft: Draft): void {

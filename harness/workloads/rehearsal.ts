@@ -4,6 +4,7 @@ import {
   WORKLOAD_KEYS,
   type Workload,
   type WorkloadOptions,
+  type Workloads,
 } from "../model/workload.ts";
 import type { Draft } from "./draft.ts";
 import { planBuiltInEvaluation } from "./gsm8k.ts";
@@ -12,6 +13,18 @@ import { sglangTask } from "./sglang.ts";
 
 const MOST = { requests: 32, isl: 128, osl: 16, questions: 40 };
 const DEFAULT_CONCURRENCY = 8;
+
+/** The same workloads, cut to a few seconds of the built-in client and evaluator. */
+export function scaleDown({ benchmark, accuracy }: Workloads): Workloads {
+  return {
+    benchmark: benchmark.type === "manual" ? benchmark : rehearsed(benchmark),
+    accuracy: accuracy.map(rehearsed),
+  };
+}
+
+function rehearsed<W extends Workload>(workload: W): W {
+  return { ...workload, rehearsal: true, container_image: undefined, env: undefined };
+}
 
 /** A second or so of the built-in client or evaluator for each point, under the workload's own labels. */
 export function planRehearsal(workload: Workload, draft: Draft): void {

@@ -1,9 +1,10 @@
 import { type Text, text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
 import { patternProblem } from "../parsers/index.ts";
+import { ensureAiperf } from "./aiperf-command.ts";
 import { type Draft, inOutput, tagged } from "./draft.ts";
 import { type Flags, flagWords } from "./flags.ts";
-import { ensurePython, hasProgram, TOOLS_FOLDER } from "./python.ts";
+import { TOOLS_FOLDER } from "./python.ts";
 
 type Bench = Workload<"trtllm-client">;
 
@@ -103,13 +104,7 @@ const CLIENTS: Record<Bench["tool"], (bench: Bench, draft: Draft, run: Run) => s
       "profile-export-level": "records",
       "extra-inputs": "ignore_eos:true",
     });
-    const install = ensurePython({
-      name: "aiperf",
-      packages: [bench.aiperf_package ?? "aiperf"],
-      presentIf: bench.aiperf_package === undefined ? hasProgram("aiperf") : undefined,
-      isolated: true,
-    });
-    return draft.tool(run.suffix, ["aiperf", "profile", ...flags], { prelude: [install] });
+    return draft.tool(run.suffix, ["aiperf", "profile", ...flags], { prelude: [ensureAiperf(bench.aiperf_package)] });
   },
 };
 
