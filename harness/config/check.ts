@@ -49,7 +49,8 @@ function faultsOf(violations: Violation[], tree: Tree, root: Field): Fault[] {
     const field = fieldAt(root, path);
     if (field && isMissing) return [{ path, message: `is required: ${describeField(field)}` }];
     if (field) return [{ path, message: wrongValue(field, treeAt(tree, path), path) }];
-    const meant = intendedKey(root, path);
+    const written = treeAt(tree, path);
+    const meant = intendedKey(root, path, written?.kind === "map" ? [...written.entries.keys()] : []);
     return [{ path, message: `unknown key.${meant ? ` Did you mean ${meant}?` : ""}`, meant }];
   });
 }

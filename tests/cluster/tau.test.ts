@@ -116,24 +116,40 @@ echo "$TAU_RETRY_ATTEMPT/$TAU_RETRY_MAX $TAU_RETRY_REASON $TAU_RESUME_FROM $PWD 
     },
   );
 
-  test.concurrent("stand-ins for torchrun and nsys are started as the real ones would be", SLOW, async (context) => {
-    const runtime = { image: "tools", env: { PYTHONPATH: "/tools", PATH: "/tools:/usr/bin:/bin" } };
-    const { nodes, project } = await kubernetesProject(context, {
-      "configs/ranks.yaml": { ...JOB, runtime, execution: { launcher: "torchrun", nodes: 2 } },
-      "configs/profiled.yaml": { ...JOB, runtime, storage: { data_pvc: "work" }, profiler: { mode: "nsys" } },
-      "configs/train.py": "",
-      "tools/torch/distributed/run.py": "import sys; print(*sys.argv[1:])",
-      "tools/nsys": '#!/bin/sh\ntouch "$4.nsys-rep"; exit 143',
-    });
-    nodes.images.tools = { "/tools": project.path("tools") };
-    const { exitCode, all } = await project.vitest();
-    expect(exitCode, all).toBe(0);
-    const [{ dir, jobId }] = project.verdicts().ranks.attempts;
-    expect(project.read(join(dir, "pod-1.log")).trim()).toBe(
-      `--nnodes=2 --node_rank=1 --master_addr=${jobId}-0.${jobId} --nproc_per_node=1 /disagg/files/train.py`,
-    );
-    expect(existsSync(join(nodes.claim("work"), "checkpoints/workflows/fit/profile/rank-0.nsys-rep"))).toBe(true);
-  });
+  test.concurrent(
+    "stand-ins for torchrun and nsys start as the real ones would; a crash is quoted",
+    SLOW,
+    async (context) => {
+      const runtime = { image: "tools", env: { PYTHONPATH: "/tools", PATH: "/tools:/usr/bin:/bin" } };
+      const { nodes, project } = await kubernetesProject(context, {
+        "configs/ranks.yaml": { ...JOB, runtime, execution: { launcher: "torchrun", nodes: 2 } },
+        "configs/profiled.yaml": { ...JOB, runtime, storage: { data_pvc: "work" }, profiler: { mode: "nsys" } },
+        "configs/crash.yaml": {
+          ...JOB,
+          runtime,
+          execution: { launcher: "torchrun", nodes: 2, configs: { role: "crash" } },
+        },
+        "configs/train.py": "",
+        "tools/torch/distributed/run.py": `import sys
+print(*sys.argv[1:], flush=True)
+if {"--role=crash", "--node_rank=1"} <= set(sys.argv): sys.exit("rank 1 gives up")`,
+        "tools/nsys": '#!/bin/sh\ntouch "$4.nsys-rep"; exit 143',
+      });
+      nodes.images.tools = { "/tools": project.path("tools") };
+      const { all } = await project.vitest();
+      const { ranks, profiled, crash } = project.verdicts();
+      expect([ranks.status, profiled.status], all).toEqual(["passed", "passed"]);
+      expect(crash.cause).toMatchObject({
+        message: expect.stringMatching(/-1-\w+ exited with status 1$/),
+        evidence: { file: expect.stringMatching(/pod-1.log$/), text: "rank 1 gives up" },
+      });
+      const [{ dir, jobId }] = ranks.attempts;
+      expect(project.read(join(dir, "pod-1.log")).trim()).toBe(
+        `--nnodes=2 --node_rank=1 --master_addr=${jobId}-0.${jobId} --nproc_per_node=1 /disagg/files/train.py`,
+      );
+      expect(existsSync(join(nodes.claim("work"), "checkpoints/workflows/fit/profile/rank-0.nsys-rep"))).toBe(true);
+    },
+  );
 
   test.concurrent("a RayJob's states become verdicts, and its head's rows become results", SLOW, async (context) => {
     const endings = {

@@ -31,6 +31,7 @@ test("the first alias that is not blank wins", () => {
 
 test.each([
   [JOB, "compute.gpu=1", /compute.gpu unknown key. Did you mean compute.gpus/],
+  [JOB, "scheduling.node_selector.pool=a", /scheduling unknown key. Did you mean policy\?/],
   [JOB, "runtime.env.tau_x=1", /runtime.env.tau_x is reserved/],
   [JOB, "runtime.env.Master_Port=1", /reserved for the launcher/],
   [JOB, "runtime.env.NCCL_DEBUG=INFO", /allow_nccl_override/],

@@ -16,7 +16,7 @@ import type { Link, Message } from "./link.ts";
 
 export const STATE = join(POD_OUTPUT, ".disagg");
 /** The job's own record, and tools that a benchmark installed. */
-export const NOT_OUTPUT = [".disagg", ".tools"];
+const NOT_OUTPUT = [".disagg", ".tools"];
 const CHUNK_BYTES = 1024 * 1024;
 
 export interface OutputFile {

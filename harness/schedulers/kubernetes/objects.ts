@@ -7,7 +7,7 @@ export interface Manifest {
   [field: string]: unknown;
 }
 
-export interface Condition {
+interface Condition {
   type: string;
   status: string;
   reason?: string;
@@ -71,6 +71,12 @@ export const RELAY = "submitter";
 
 export function isRelay({ spec }: Pod): boolean {
   return spec.containers[0]?.name === RELAY;
+}
+
+/** A Pod that is being deleted was stopped, and did not fail. A relay only echoes a failure. */
+export function failedContainerOf(pod: Pod): ContainerStatus | undefined {
+  if (pod.metadata.deletionTimestamp || isRelay(pod)) return undefined;
+  return containersOf(pod).find(({ state }) => state?.terminated?.exitCode);
 }
 
 export function timeOf(stamp: string | undefined): number | undefined {

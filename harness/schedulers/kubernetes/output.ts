@@ -10,12 +10,14 @@ import { kindNamed } from "./kinds.ts";
 import type { Kubectl } from "./kubectl.ts";
 import { mirroredFiles, withRecord } from "./log-files.ts";
 import { type Address, NOTES_FOLDER } from "./notes.ts";
-import { containersOf, isRelay, type Pod, RELAY } from "./objects.ts";
+import { containersOf, failedContainerOf, isRelay, type Pod, RELAY } from "./objects.ts";
 import { SUPERVISOR } from "./step-containers.ts";
 
 const CARRIER = /^results-\d+$/;
 const NEVER_RAN = /is waiting to start|does not have a host assigned/;
+const RELAY_LOG = `${RELAY}.log`;
 const fourAtATime = pLimit(4);
+const logName = (place: number): string => `pod-${place}.log`;
 
 /** A job's files, by way of its containers' logs. */
 export class PodOutput {
@@ -63,6 +65,13 @@ export class PodOutput {
     return shortfall;
   }
 
+  /** After `fetch`: the log that best explains why a program failed. */
+  failedProgramLog(): string | undefined {
+    if (this.#address.isSupervised) return undefined;
+    const failed = this.#pods.filter(([, pod]) => failedContainerOf(pod)).map(([place]) => logName(place));
+    return [...failed, logName(0), RELAY_LOG].find((name) => existsSync(join(this.#job.dir, name)));
+  }
+
   async #fetchFolder(): Promise<Shortfall | undefined> {
     const shortfalls: Shortfall[] = [];
     for (const pod of [this.#first ?? [], this.#relays].flat()) {
@@ -90,8 +99,8 @@ export class PodOutput {
 
   async #podLogs(): Promise<Map<string, string>> {
     const named = [
-      ...this.#pods.map(([place, pod]) => [`pod-${place}.log`, pod] as const),
-      ...this.#relays.slice(0, 1).map((pod) => [`${RELAY}.log`, pod] as const),
+      ...this.#pods.map(([place, pod]) => [logName(place), pod] as const),
+      ...this.#relays.slice(0, 1).map((pod) => [RELAY_LOG, pod] as const),
     ];
     const files = new Map<string, string>();
     for (const [file, pod] of named) {

@@ -2,7 +2,15 @@ import type { JobReport } from "../../model/job-report.ts";
 import { admissionWaitOf, faultOf, isFailingToStart, waitOf } from "./faults.ts";
 import { kindNamed } from "./kinds.ts";
 import type { Address, Memory } from "./notes.ts";
-import { type ClusterEvent, type ClusterObject, containersOf, isRelay, type Pod, timeOf } from "./objects.ts";
+import {
+  type ClusterEvent,
+  type ClusterObject,
+  containersOf,
+  failedContainerOf,
+  isRelay,
+  type Pod,
+  timeOf,
+} from "./objects.ts";
 import type { WorkloadState } from "./workload.ts";
 
 /** After one Pod's trouble, how long the others get to end by themselves and leave their logs. */
@@ -83,9 +91,8 @@ function failureOf(
   pods: Pod[],
   { reason }: WorkloadState,
 ): Pick<JobReport, "state" | "exit" | "reason" | "detail"> {
-  // A Pod that is being deleted was stopped, and did not fail. A relay only echoes a failure.
-  for (const pod of pods.filter((each) => !each.metadata.deletionTimestamp && !isRelay(each))) {
-    const culprit = containersOf(pod).find(({ state }) => state?.terminated?.exitCode);
+  for (const pod of pods) {
+    const culprit = failedContainerOf(pod);
     if (!culprit) continue;
     const exit = `${culprit.state?.terminated?.exitCode}:0`;
     return { state: "FAILED", exit, reason: `container ${culprit.name} of Pod ${pod.metadata.name}` };

@@ -1,9 +1,10 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { JobHandle, JobReport } from "../../model/job-report.ts";
 import { writeFileAtomically } from "../../support/atomic-file.ts";
 import type { Cluster, JobRequest, Scheduler, Submission } from "../scheduler.ts";
-import { JOB_LOG, readJobRecord, revokeFolder, STATE_FOLDER } from "../script/folder.ts";
+import { revokeFolder, STATE_FOLDER } from "../script/folder.ts";
+import { finalReport } from "./final-report.ts";
 import { Kubectl } from "./kubectl.ts";
 import { manifestsAsYaml, renderManifests } from "./manifests.ts";
 import { JOB_LABEL } from "./metadata.ts";
@@ -16,10 +17,6 @@ import { addressOf, adoptions, creationFault, secretOf } from "./submission.ts";
 import { UserSecrets } from "./user-secrets.ts";
 
 const MANIFESTS_FILE = join(STATE_FOLDER, "manifests.yaml");
-/** How long a good job's node may take to hand over its logs. */
-const FETCH_PATIENCE_MS = 300_000;
-/** A failed job's logs are all that explains it, but its other Pods may still hold GPUs. */
-const FAILED_FETCH_PATIENCE_MS = 60_000;
 /** A Pod on a dead node never finishes terminating. */
 const REMOVAL_PATIENCE_MS = 60_000;
 
@@ -121,7 +118,7 @@ export class KubernetesScheduler implements Scheduler {
     if (!address) return ended;
     let final = readNote(job, "final");
     if (!final) {
-      const report = await this.#fetch(job, address, ended);
+      const report = await finalReport(job, await this.#outputOf(job, address), ended);
       if (!report) return undefined;
       final = { report, at: Date.now() };
       writeNote(job, "final", final);
@@ -130,27 +127,6 @@ export class KubernetesScheduler implements Scheduler {
     await this.#kubectl.output(address, ["delete", "pods", "-l", `${JOB_LABEL}=${address.name}`, "--wait=false"]);
     const isGone = Date.now() - final.at > REMOVAL_PATIENCE_MS || (await this.#podsOf(address)).length === 0;
     return isGone ? final.report : undefined;
-  }
-
-  /** The job's last report, once its files are here. A good job whose files cannot all be had is not a good job. */
-  async #fetch(job: JobHandle, address: Address, ended: JobReport): Promise<JobReport | undefined> {
-    const shortfall = await (await this.#outputOf(job, address)).fetch();
-    if (shortfall?.kind === "unreadable" && ["COMPLETED", "FAILED"].includes(ended.state)) {
-      const since = readNote(job, "fetching") ?? Date.now();
-      writeNote(job, "fetching", since);
-      const patience = ended.state === "COMPLETED" ? FETCH_PATIENCE_MS : FAILED_FETCH_PATIENCE_MS;
-      if (Date.now() - since < patience) return undefined;
-    }
-    if (!shortfall) {
-      const { failure } = await readJobRecord(job.dir);
-      return ended.state === "FAILED" && failure?.kind === "time_limit" ? { ...ended, state: "TIMEOUT" } : ended;
-    }
-    const reason = `its files did not reach the runner: ${shortfall.why}`;
-    appendFileSync(join(job.dir, JOB_LOG), `[disagg] ${reason}\n`);
-    if (ended.state !== "COMPLETED") return ended;
-    return shortfall.kind === "unsendable"
-      ? { ...ended, state: "FAILED", reason }
-      : { ...ended, state: "LOST", detail: reason };
   }
 
   async #outputOf(job: JobHandle, address: Address): Promise<PodOutput> {
