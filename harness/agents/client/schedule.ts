@@ -3,7 +3,7 @@ import { COMMON_WORDS } from "../common/words.ts";
 import type { Options } from "./options.ts";
 
 /** Clear of the special tokens at either end of a vocabulary of 32,000 or more. */
-const TOKEN_IDS = [1000, 29_999] as const;
+const TOKEN_IDS = { least: 1000, most: 29_999 };
 
 export interface Prompt {
   body: string;
@@ -17,20 +17,22 @@ export function promptAt(options: Options, index: number): Prompt {
   const draw = (most: number): number =>
     integerBetween(random, Math.max(1, Math.floor(most * options.rangeRatio)), most);
   const [inputLength, outputLength] = [draw(options.inputLength), draw(options.outputLength)];
-  const prompt =
-    options.promptFormat === "ids"
-      ? Array.from({ length: inputLength }, () => integerBetween(random, ...TOKEN_IDS))
-      : Array.from({ length: inputLength }, () => pick(random, COMMON_WORDS)).join(" ");
+  const isText = options.promptFormat === "words";
+  // Open streams wait while this runs, and Array.from would take twice as long.
+  const tokens: (number | string)[] = new Array(inputLength);
+  for (let at = 0; at < inputLength; at++) {
+    tokens[at] = isText ? pick(random, COMMON_WORDS) : integerBetween(random, TOKEN_IDS.least, TOKEN_IDS.most);
+  }
   const body = JSON.stringify({
     model: options.model,
-    prompt,
+    prompt: isText ? tokens.join(" ") : tokens,
     temperature: 0,
     max_tokens: outputLength,
     ignore_eos: true,
     stream: true,
     stream_options: { include_usage: true },
   });
-  return { body, inputLength, isText: typeof prompt === "string" };
+  return { body, inputLength, isText };
 }
 
 /** When each request is offered, in milliseconds from the start: exponential gaps. */
