@@ -6,7 +6,7 @@ import type { RunTest } from "../run/admit.ts";
 import { discover, idOf } from "../suite/discover.ts";
 import { planTest } from "../suite/planned.ts";
 import { loadOptionsOf, type Project } from "../suite/project.ts";
-import { isPytestId, matchPytestId } from "../suite/pytest-ids.ts";
+import { isPytestId, pytestMatcher } from "../suite/pytest-ids.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 
@@ -16,7 +16,7 @@ export function loadNamedTest(name: string, project: Project, set: string[] = []
   const [, stem = "", selector] = name.match(/^([^:]*)(?::(.*))?$/s) ?? [];
   const isPath = /\.\w+$/.test(stem) && existsSync(stem) && !isPytestId(name);
   const files = isPath ? [] : discover(configs, configs);
-  const aliased = matchPytestId(name, files);
+  const aliased = pytestMatcher(files)(name);
   const alias = aliased.files.length === 1 ? aliased.files[0] : undefined;
   const variant = alias ? aliased.variant : selector;
   const file = isPath

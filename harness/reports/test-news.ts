@@ -9,6 +9,8 @@ import type { RunResults } from "./results.ts";
 
 const LONGEST_HEADLINE = 200;
 const MOST_FABRIC_TESTS = 3;
+/** Sought once for a run, since on a bad night every test asks. */
+const regressedFabric = new WeakMap<Verdict[], Verdict[]>();
 
 /** By status, then by the size of the miss. */
 export function worstFirst(tests: Verdict[]): Verdict[] {
@@ -115,14 +117,11 @@ export function sinceOf({ trend }: Verdict): string | undefined {
 export function fabricNoteOf(test: Verdict, { run, tests }: RunResults): string | undefined {
   if (test.status !== "regressed" || test.kind !== "serving" || isFabric(test)) return undefined;
   const { cluster } = runOf(test, run);
-  const fabric = worstFirst(
-    tests.filter(
-      (other) =>
-        other.status === "regressed" &&
-        other.simulated === test.simulated &&
-        runOf(other, run).cluster === cluster &&
-        isFabric(other),
-    ),
+  const regressed =
+    regressedFabric.get(tests) ?? worstFirst(tests.filter((each) => each.status === "regressed" && isFabric(each)));
+  regressedFabric.set(tests, regressed);
+  const fabric = regressed.filter(
+    (other) => other.simulated === test.simulated && runOf(other, run).cluster === cluster,
   );
   if (fabric.length === 0) return undefined;
   const named = fabric.slice(0, MOST_FABRIC_TESTS).map((other) => `${nameOf(other)}: ${headlineOf(other)}`);

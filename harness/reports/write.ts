@@ -10,7 +10,7 @@ import type { RunResults } from "./results.ts";
 
 export function writeReports(folder: string, results: RunResults): void {
   const red = new Set(results.tests.filter((test) => !isGreen(test.status)).map((test) => test.id));
-  writeFileAtomically(join(folder, "results.json"), `${JSON.stringify(results, null, 2)}\n`);
+  writeFileAtomically(join(folder, "results.json"), jsonPartsOf(results));
   writeFileAtomically(join(folder, "junit.xml"), junitOf(results));
   const perfCsv = perfCsvOf(results.tests);
   if (perfCsv) writeFileAtomically(join(folder, PERF_CSV), perfCsv);
@@ -18,4 +18,13 @@ export function writeReports(folder: string, results: RunResults): void {
   writeFileAtomically(join(folder, "results.csv"), resultsCsvOf(results));
   writeFileAtomically(join(folder, "summary.md"), markdownOf(results));
   writeFileAtomically(join(folder, "report.html"), htmlOf(results));
+}
+
+/** A test at a time: thousands make tens of megabytes. */
+function* jsonPartsOf({ tests, ...rest }: RunResults): Iterable<string> {
+  yield JSON.stringify(rest, null, 2).replace(/\n}$/, ',\n  "tests": [');
+  for (const [index, test] of tests.entries()) {
+    yield `${index > 0 ? "," : ""}\n    ${JSON.stringify(test, null, 2).replaceAll("\n", "\n    ")}`;
+  }
+  yield "\n  ]\n}\n";
 }

@@ -17,9 +17,7 @@ export class Progress {
   event(state: RunState, key: string, message: string): void {
     const open = state.openJobs();
     const running = open.filter((job) => job.started).length;
-    let done = 0;
-    for (const test of state.tests.values()) if (test.verdict) done += 1;
-    const counts = `${open.length - running} queued, ${running} running, ${done}/${state.tests.size} done`;
+    const counts = `${open.length - running} queued, ${running} running, ${state.verdictCount}/${state.tests.size} done`;
     this.line(`${new Date().toTimeString().slice(0, 8)} ${key}: ${message} [${counts}]`);
   }
 }

@@ -11,11 +11,12 @@ export function hasEdits({ settings }: Project): boolean {
 export function withUnedited(tests: RunTest[], project: Project): RunTest[] {
   if (!hasEdits(project)) return tests;
   const options = { ...loadOptionsOf(project), set: [], unset: [] };
-  const loaded = new Map<string, LoadedCase[]>();
+  const loaded = new Map<string, Map<string, LoadedCase>>();
   const find = (file: string, id: string): LoadedCase | undefined => {
-    const variants = loaded.get(file) ?? loadCases(file, id.replace(/:.*$/s, ""), options);
+    const variants =
+      loaded.get(file) ?? new Map(loadCases(file, id.replace(/:.*$/s, ""), options).map((each) => [each.id, each]));
     loaded.set(file, variants);
-    return variants.find((each) => each.id === id);
+    return variants.get(id);
   };
   return tests.map((test) => {
     if (!test.case || test.unedited || test.isProbe) return test;

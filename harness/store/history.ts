@@ -41,6 +41,9 @@ export class History {
   readonly #limit = pLimit(READS_AT_ONCE);
   readonly #objects = new Map<string, Promise<unknown>>();
   readonly #series = new Map<string, Series>();
+  readonly #current = new Map<string, SeriesName>();
+  /** Of each record that was read, its tests by their series. */
+  readonly #records = new Map<string, Promise<Map<string, PastTest>>>();
   #acceptances: Acceptance[] = [];
 
   private constructor(store: ObjectStore, track: string, keys: string[]) {
@@ -58,8 +61,11 @@ export class History {
 
   /** For each test and cluster, the series that ran last. */
   current(): SeriesName[] {
-    const inOrder = [...this.#series.values()].sort((a, b) => a.lastRun.localeCompare(b.lastRun));
-    return [...new Map(inOrder.map(({ name }) => [`${name.id} ${name.cluster}`, name])).values()];
+    return [...this.#current.values()];
+  }
+
+  currentOf(test: Pick<SeriesName, "id" | "cluster">): SeriesName | undefined {
+    return this.#current.get(placeOf(test));
   }
 
   seriesIn(run: string): SeriesName[] {
@@ -107,16 +113,27 @@ export class History {
         this.#series.set(name.series, series);
       }
     }
+    const inOrder = [...this.#series.values()].sort((a, b) => a.lastRun.localeCompare(b.lastRun));
+    for (const { name } of inOrder) this.#current.set(placeOf(name), name);
     const accepted = this.keys.filter((key) => key.startsWith(acceptedPrefix(this.#track)) && key.endsWith(".json"));
     this.#acceptances = await Promise.all(accepted.map((key) => this.#read(key, IS_WHOLE.acceptance)));
   }
 
   async #testIn(key: string, series: string): Promise<PastTest> {
-    const { run, tests } = await this.#read(key, IS_WHOLE.record);
-    const test = tests.find((each) => each.series === series);
+    const record = this.#records.get(key) ?? this.#readRecord(key);
+    this.#records.set(key, record);
+    const test = (await record).get(series);
     if (!test) throw this.#unreadable(key, "it lacks a test that it should have: restore it, or remove it");
-    const acceptance = this.#acceptances.findLast((each) => each.run === run.id && each.series.includes(series));
-    return { ...test, run, ...(acceptance && { acceptance }) };
+    return test;
+  }
+
+  async #readRecord(key: string): Promise<Map<string, PastTest>> {
+    const { run, tests } = await this.#read(key, IS_WHOLE.record);
+    const bySeries = new Map(tests.toReversed().map((test) => [test.series, Object.assign(test, { run }) as PastTest]));
+    for (const acceptance of this.#acceptances.filter((each) => each.run === run.id)) {
+      for (const series of acceptance.series) Object.assign(bySeries.get(series) ?? {}, { acceptance });
+    }
+    return bySeries;
   }
 
   #read<T>(key: string, isWhole: (value: T) => boolean): Promise<T> {
@@ -132,6 +149,10 @@ export class History {
   #unreadable(key: string, why: string): InputError {
     return new InputError(`the history's ${this.#store.location}/${key} cannot be read: ${why}`);
   }
+}
+
+function placeOf({ id, cluster }: Pick<SeriesName, "id" | "cluster">): string {
+  return `${id} ${cluster}`;
 }
 
 async function listKeys(store: ObjectStore, track: string): Promise<string[]> {

@@ -86,6 +86,10 @@ export class RunState {
   readonly header: RunHeader;
   readonly tests = new Map<string, TestState>();
   readonly jobs = new Map<string, JobState>();
+  // Kept as the entries come, since a run asks for them after each one.
+  readonly #keysById = new Map<string, Set<string>>();
+  readonly #openJobs = new Map<string, JobState>();
+  readonly #judged = new Set<string>();
 
   constructor(header: RunHeader) {
     this.header = header;
@@ -93,21 +97,45 @@ export class RunState {
 
   apply(entry: Entry): void {
     if (entry.type === "run") return;
-    if (entry.type === "test") this.tests.set(entry.test.key, { ...entry.test, jobs: [] });
-    else if (entry.type === "verdict") Object.assign(this.tests.get(entry.key) ?? {}, { verdict: entry.verdict });
+    if (entry.type === "test") {
+      const { key, id } = entry.test;
+      this.tests.set(key, { jobs: [], ...entry.test });
+      this.#keysById.set(id, (this.#keysById.get(id) ?? new Set<string>()).add(key));
+      this.#judged.delete(key);
+    } else if (entry.type === "verdict") this.#setVerdict(entry.key, entry.verdict);
     else if (entry.type === "intent") {
       const job = { ...entry.job, key: entry.key, scheduler: entry.scheduler, avoidNodes: entry.avoidNodes };
       this.jobs.set(job.name, job);
-      const test = this.tests.get(entry.key);
-      test?.jobs.push(job);
+      this.#openJobs.set(job.name, job);
+      this.tests.get(entry.key)?.jobs.push(job);
       // A resumed run takes up a test that was cut short.
-      if (test) test.verdict = undefined;
-    } else Object.assign(this.jobs.get(entry.name) ?? {}, changeOf(entry));
+      this.#setVerdict(entry.key, undefined);
+    } else {
+      Object.assign(this.jobs.get(entry.name) ?? {}, changeOf(entry));
+      if (entry.type === "withdrawn" || entry.type === "ended") this.#openJobs.delete(entry.name);
+    }
   }
 
   /** Jobs that may hold nodes, or a place in the queue. */
   openJobs(): JobState[] {
-    return [...this.jobs.values()].filter((job) => !job.withdrawn && !job.ended);
+    return [...this.#openJobs.values()];
+  }
+
+  /** The keys under which the run has this test: several if it is repeated. */
+  keysOf(id: string): string[] {
+    return [...(this.#keysById.get(id) ?? [])];
+  }
+
+  get verdictCount(): number {
+    return this.#judged.size;
+  }
+
+  #setVerdict(key: string, verdict: Verdict | undefined): void {
+    const test = this.tests.get(key);
+    if (!test) return;
+    test.verdict = verdict;
+    if (verdict) this.#judged.add(key);
+    else this.#judged.delete(key);
   }
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../support/group-by.ts";
 import type { ConfigFile } from "./discover.ts";
 
 // The IDs that TensorRT-LLM's two pytest harnesses give their tests. Each is made of a config's path.
@@ -15,14 +16,17 @@ export interface PytestMatch {
   name?: string;
 }
 
-/** The configs that a line such as `test_disagg.py::TestDisaggBenchmark::test_benchmark[ID]`, or the ID alone, means. */
-export function matchPytestId(written: string, files: ConfigFile[]): PytestMatch {
-  const [, test, id = written] = NODE_ID.exec(written) ?? [];
-  const name = test && `${test}[${id}]`;
-  const [, variant = "e2e", stem] = SUCCESSOR.exec(id) ?? [];
-  if (stem) return { files: files.filter(({ path }) => partsOf(path).at(-1) === stem), variant, name };
-  const wanted = EARLY.exec(id)?.slice(1).join("") ?? id;
-  return { files: files.filter(({ path }) => partsOf(path).slice(-3).join("_") === wanted), name };
+/** Finds the configs that a line such as `test_disagg.py::TestDisaggBenchmark::test_benchmark[ID]`, or the ID alone, means. */
+export function pytestMatcher(files: ConfigFile[]): (written: string) => PytestMatch {
+  const byStem = groupBy(files, ({ path }) => partsOf(path).at(-1));
+  const byTail = groupBy(files, ({ path }) => partsOf(path).slice(-3).join("_"));
+  return (written) => {
+    const [, test, id = written] = NODE_ID.exec(written) ?? [];
+    const name = test && `${test}[${id}]`;
+    const [, variant = "e2e", stem] = SUCCESSOR.exec(id) ?? [];
+    if (stem) return { files: byStem.get(stem) ?? [], variant, name };
+    return { files: byTail.get(EARLY.exec(id)?.slice(1).join("") ?? id) ?? [], name };
+  };
 }
 
 export function isPytestId(written: string): boolean {

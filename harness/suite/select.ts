@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
-import picomatch from "picomatch";
+import { relative } from "node:path";
 import { splitSelector } from "../config/extends.ts";
 import type { Settings } from "../config/settings.ts";
 import { type LoadOptions, loadCases } from "../dialects/index.ts";
@@ -8,11 +7,10 @@ import type { LoadedCase } from "../model/case.ts";
 import type { Location } from "../model/problem.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
-import { readTextFile } from "../support/text-file.ts";
-import { type ConfigFile, cleanId, discover } from "./discover.ts";
+import type { ConfigFile } from "./discover.ts";
 import { selectHandWritten } from "./hand-written.ts";
+import { Library } from "./library.ts";
 import { type NeedsSource, testsCalled, withNeeds } from "./needs.ts";
-import { isPytestId, matchPytestId, pytestIdsLike } from "./pytest-ids.ts";
 import { findTestList, type ListEntry, readTestList } from "./test-list.ts";
 
 export interface SelectedTest extends LoadedCase {
@@ -153,116 +151,4 @@ function unmatched({ pattern, excludes, location }: ListEntry, library: Library)
   const id = `${excludes ? "!" : ""}${pattern}`;
   const message = `${id} matches no test.${didYouMean(pattern, library.namesLike(pattern))}`;
   return { id, file: location.file, name: id, tags: [], errors: [{ ...location, message }], warnings: [] };
-}
-
-/** The configs folder, of which a file is loaded only when an entry may mean it. */
-class Library {
-  readonly #settings: Settings;
-  readonly #options: LoadOptions;
-  readonly #files = new Map<string, ConfigFile[]>();
-  readonly #loaded = new Map<string, LoadedCase[]>();
-
-  constructor(settings: Settings, options: LoadOptions) {
-    this.#settings = settings;
-    this.#options = options;
-    for (const file of discover(settings.configs, settings.configs)) {
-      this.#files.set(file.id, [...(this.#files.get(file.id) ?? []), file]);
-    }
-  }
-
-  all(): LoadedCase[] {
-    return [...this.#files.keys()].flatMap((id) => this.#load(id));
-  }
-
-  matching(written: string): LoadedCase[] {
-    const tag = written.match(/^tag:\s*(.+)$/)?.[1];
-    if (tag) return this.all().filter((test) => test.tags.includes(tag) || mayHideTag(test, tag));
-
-    const aliased = this.#aliased(written);
-    if (aliased.length > 0 || isPytestId(written)) return aliased;
-
-    const pattern = this.#asId(written);
-    const [, filePattern = "", variantPattern] = pattern.match(/^([^:]*)(?::(.*))?$/s) ?? [];
-    if (this.#files.has(filePattern)) return this.#variants(filePattern, variantPattern);
-    if (!/[*?{]/.test(pattern)) {
-      const inFolder = [...this.#files.keys()].filter((id) => id.startsWith(`${pattern.replace(/\/$/, "")}/`));
-      return inFolder.flatMap((id) => this.#load(id));
-    }
-    // `*` crosses `/` and `:` alike: an ID is a name, not a path.
-    const isMatch = picomatch(pattern, { bash: true, dot: true });
-    const fixedStart = filePattern.replace(/[*?{].*$/s, "");
-    return [...this.#files.keys()]
-      .filter((id) => id.startsWith(fixedStart))
-      .flatMap((id) => this.#load(id).filter((test) => isMatch(id) || isMatch(test.id)));
-  }
-
-  namesLike(pattern: string): string[] {
-    if (isPytestId(pattern)) return pytestIdsLike(pattern, [...this.#files.values()].flat());
-    if (pattern.startsWith("tag:")) return this.all().flatMap((test) => test.tags.map((tag) => `tag:${tag}`));
-    return [...this.#files.keys(), ...[...this.#loaded.values()].flat().map((test) => test.id)];
-  }
-
-  /** By the ID that pytest gave it, unless a test has that very ID here. */
-  #aliased(written: string): LoadedCase[] {
-    if (this.#files.has(written)) return [];
-    const { files, variant, name } = matchPytestId(written, [...this.#files.values()].flat());
-    const [file, twin] = files;
-    if (!file) return [];
-    if (twin) {
-      const message = `${written} fits ${twin.path} too: name one of them by its path`;
-      return [
-        { id: written, file: file.path, name: written, tags: [], errors: [{ file: file.path, message }], warnings: [] },
-      ];
-    }
-    const tests = variant ? loadCases(`${file.path}:${variant}`, file.id, this.#options) : this.#load(file.id);
-    // Several variants would share the one name.
-    return tests.length === 1 && name ? tests.map((test) => ({ ...test, listing: { alias: name } })) : tests;
-  }
-
-  /** People also paste paths. */
-  #asId(written: string): string {
-    const slashed = written.replaceAll("\\", "/");
-    const under = relative(this.#settings.configs, resolve(this.#settings.root, slashed));
-    const isPath = under !== "" && !under.startsWith("..") && !this.#files.has(cleanId(slashed));
-    return cleanId(isPath ? under : slashed.replace(/^\.\//, ""));
-  }
-
-  #variants(fileId: string, variant: string | undefined): LoadedCase[] {
-    const tests = this.#load(fileId);
-    if (variant === undefined) return tests;
-    const isMatch = picomatch(variant || "\0", { bash: true });
-    const named = tests.filter((test) => {
-      const own = test.id.slice(fileId.length + 1);
-      // A file that could not be expanded stands for all its variants.
-      return own === variant || isMatch(own) || (own === "" && test.errors.length > 0);
-    });
-    if (named.length > 0) return named;
-    // srtctl's selectors: `base`, or a zip group by its key.
-    const selected = loadCases(`${this.#files.get(fileId)?.[0]?.path}:${variant}`, fileId, this.#options);
-    return selected.filter((test) => test.id !== fileId);
-  }
-
-  #load(id: string): LoadedCase[] {
-    const [file, twin] = this.#files.get(id) ?? [];
-    if (!file) return [];
-    const clash = { file: file.path, message: `has the same ID as ${twin?.path}; rename one of them` };
-    const tests =
-      this.#loaded.get(id) ??
-      (twin
-        ? [{ id, file: file.path, name: id, tags: [], errors: [clash], warnings: [] }]
-        : loadCases(file.path, id, this.#options));
-    this.#loaded.set(id, tests);
-    return tests;
-  }
-}
-
-/** A broken file's tags are unknown, and dropping it in silence would be a false green. */
-function mayHideTag(test: LoadedCase, tag: string): boolean {
-  if (test.errors.length === 0 || test.tags.length > 0) return false;
-  try {
-    const text = readTextFile(test.file);
-    return text.includes(tag) || /^extends\b/m.test(text);
-  } catch {
-    return true;
-  }
 }

@@ -50,6 +50,14 @@ it("reads only the records that a series needs", async () => {
   expect(store.get).toHaveBeenCalledTimes(2 + HISTORY_RUNS + 5 + 9);
 });
 
+it("reads each record once for all the tests in it", async () => {
+  const ids = Array.from({ length: 20 }, (_, index) => `test${index}`);
+  const store = storeOf(Array.from({ length: 365 }, (_, night) => recordOf(night, ids)));
+  const history = await History.open(store, "main");
+  for (const id of ids) expect((await history.past(id)).map((test) => test.id)).toEqual(Array(HISTORY_RUNS).fill(id));
+  expect(store.get).toHaveBeenCalledTimes(1 + HISTORY_RUNS);
+});
+
 it("sees the same again from the same keys, and counts a run with two records once", async () => {
   const store = storeOf([recordOf(1, ["a"]), recordOf(1, ["a", "b"]), recordOf(2, ["a"])]);
   const { keys } = await History.open(store, "main");

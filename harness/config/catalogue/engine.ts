@@ -111,7 +111,7 @@ const engineWide = {
   ...ENGINE_KEYS.simulator,
 };
 
-export const engineSettings = section("", engineWide);
+const engineSettings = section("", engineWide);
 export const engine = either([engineType, engineSettings], "The engine's name, or a map of `type` and its settings.", {
   default: "sglang",
 });
@@ -142,7 +142,7 @@ export const roles = section("The workers: `prefill` and `decode`, or `agg` alon
 });
 
 /** Schema 1 spells `agg` in full. */
-export const modeOf = (name: Role) => (name === "agg" ? "aggregated" : name);
+const modeOf = (name: Role) => (name === "agg" ? "aggregated" : name);
 
 function byMode<T>(make: (name: Role) => T) {
   return Object.fromEntries(ROLES.map((name) => [modeOf(name), make(name)])) as Record<ReturnType<typeof modeOf>, T>;

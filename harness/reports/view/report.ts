@@ -1,5 +1,6 @@
 import type { Verdict } from "../../model/verdict.ts";
 import { formatDuration } from "../../support/duration.ts";
+import { groupBy } from "../../support/group-by.ts";
 import { hours } from "../format.ts";
 import { isAllWell, type RunResults } from "../results.ts";
 import { alertsOf, countsOf, factsOf, hasNoLimit, simulationNoticeOf, titleOf } from "../run-news.ts";
@@ -54,10 +55,10 @@ export function reportViewOf(results: RunResults): ReportView {
 
 function withKeys(tests: Verdict[], run: RunResults["run"]): { test: Verdict; key: string; origin?: string }[] {
   const clusterOf = (test: Verdict) => (run.parts && !run.cluster ? runOf(test, run).cluster : undefined);
-  const places = tests.map((test) => `${nameOf(test)} ${clusterOf(test)}`);
-  return tests.map((test, index) => {
-    const place = places[index] as string;
-    const isTwice = places.indexOf(place) !== places.lastIndexOf(place);
+  const placeOf = (test: Verdict): string => `${nameOf(test)} ${clusterOf(test)}`;
+  const byPlace = groupBy(tests, placeOf);
+  return tests.map((test) => {
+    const isTwice = byPlace.get(placeOf(test))?.length !== 1;
     const origin = [clusterOf(test), isTwice && test.run].filter(Boolean).join(" ") || undefined;
     return { test, origin, key: origin ? `${nameOf(test)} (${origin})` : nameOf(test) };
   });
