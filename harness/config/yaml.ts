@@ -11,15 +11,18 @@ export interface YamlFile {
   warnings: readonly Problem[];
 }
 
-/** A shared part is read once for each config that extends it. */
-const lastRead = new Map<string, YamlFile>();
+/** A shared part is read once for each config that extends it. The one that was used last is last. */
+const recent = new Map<string, YamlFile>();
+const MOST_RECENT = 16;
 
 /** Throws an InputError if the file cannot be read or is not YAML. */
 export function readYaml(file: string): YamlFile {
   const text = readTextFile(file);
-  const earlier = lastRead.get(file);
+  const earlier = recent.get(file);
   const read = earlier?.text === text ? earlier : parseYaml(text, file);
-  lastRead.set(file, read);
+  recent.delete(file);
+  recent.set(file, read);
+  if (recent.size > MOST_RECENT) recent.delete(recent.keys().next().value as string);
   return read;
 }
 

@@ -25,7 +25,7 @@ export interface VariantContext {
 export function loadVariant(dialect: Dialect, variant: Variant, context: VariantContext): LoadedCase {
   const { id, file, files, variantNames, options } = context;
   const translation = dialect.read(variant.tree, options);
-  const { own, findings, job, model, gpuType, secrets, name = id, stored = variant.tree } = translation;
+  const { own, findings, job, model, gpuType, secrets, name = id, stored = variant.tree, reporting = {} } = translation;
   const storedNames = asList(own.test?.variant);
   const named = { ...variant, names: [...variant.names, ...storedNames] };
   const allNames = storedNames.length > 0 ? new Set([...variantNames, ...storedNames]) : variantNames;
@@ -46,18 +46,10 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
   if (!job || errors.length > 0) return loaded;
 
   const variables = Object.fromEntries(settings.requiresEnv.map((each) => [each, options.env[each]]));
-  let seriesKey: Case["seriesKey"] | undefined;
-  // The two getters cost as much as reading the file, and only a run needs them.
   const testCase: Case = {
     id,
     name,
-    source: {
-      dialect: dialect.name,
-      files,
-      get resolved() {
-        return standAlone({ ...named, tree: stored });
-      },
-    },
+    source: sourceOf(dialect.name, files, { ...named, tree: stored }),
     thresholds: [...(translation.thresholds ?? []), ...thresholds],
     ...(translation.headlineMetrics && { headlineMetrics: translation.headlineMetrics }),
     ...(translation.perfLabels && { perfLabels: translation.perfLabels }),
@@ -66,16 +58,26 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
     resilience: readResilience(own.resilience ?? {}),
     needs: asList(own.test?.needs),
     get seriesKey() {
-      seriesKey ??= seriesKeyOf(job, model, variables);
-      return seriesKey;
+      return seriesKeyOf(job, model, variables);
     },
     pods: mergePodSettings(translation.pods ?? podSettingsOf(options.site), podSettingsOf(own)),
     job,
     secrets,
-    reporting: () => translation.reporting ?? {},
+    reporting: () => reporting,
     locate: findings.locate,
   };
   return { case: testCase, ...loaded };
+}
+
+/** Apart from the case, whose other getters would otherwise keep the tree alive. Only a run needs the text. */
+function sourceOf(dialect: string, files: Source["files"], variant: Variant): Source {
+  return {
+    dialect,
+    files,
+    get resolved() {
+      return standAlone(variant);
+    },
+  };
 }
 
 function standAlone(variant: Variant): string {

@@ -3,7 +3,7 @@ import { splitSelector, VariantLoader } from "../config/extends.ts";
 import { ConfigError, inOrder } from "../config/problems.ts";
 import type { Mapping } from "../config/tree.ts";
 import { readYaml, type YamlFile } from "../config/yaml.ts";
-import type { LoadedCase } from "../model/case.ts";
+import type { Case, LoadedCase } from "../model/case.ts";
 import type { Problem } from "../model/problem.ts";
 import { InputError } from "../support/errors.ts";
 import { loadVariant } from "./case.ts";
@@ -62,8 +62,20 @@ function loadFile(file: string, baseId: string, options: LoadOptions): LoadedCas
     if (options.only && !id.match(options.only)) return { id, file, name: id, tags: [], errors: [], warnings: [] };
     const context = { id, file, files: loader.files, variantNames: loader.names, options };
     const loaded = loadVariant(dialectOf(variant.tree) ?? srtctl, variant, context);
+    // Variants share most of their trees, so only a file's single one is worth it.
+    if (options.isCompact && loaded.case && variants.length === 1) dropTree(loaded.case, file, baseId, options);
     return { ...loaded, warnings: inOrder([...loader.warnings, ...warnings, ...loaded.warnings]) };
   });
+}
+
+/** The tree is most of a case's memory. The few problems that are found later get their lines from the file again. */
+function dropTree(testCase: Case, file: string, baseId: string, options: LoadOptions): void {
+  let locate: Case["locate"] | undefined;
+  testCase.source = { ...testCase.source };
+  testCase.locate = (key) => {
+    locate ??= loadCases(file, baseId, { ...options, isCompact: false })[0]?.case?.locate;
+    return locate?.(key) ?? { file, key };
+  };
 }
 
 function dialectOf(tree: Mapping): Dialect | undefined {

@@ -12,4 +12,6 @@ export interface LoadOptions {
   unset: string[];
   /** A test whose ID does not match is only named: it has no case, and no errors. */
   only?: RegExp;
+  /** For cases that are about to be stored, and then kept all night. */
+  isCompact?: boolean;
 }

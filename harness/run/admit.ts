@@ -27,6 +27,7 @@ import { imageIdentity, preflight } from "./preflight.ts";
 import type { Audience } from "./publish/audience.ts";
 import { STORED_CONFIG } from "./read-job.ts";
 import { withRetryEnv } from "./retry-env.ts";
+import { withStoredEnv } from "./stored-tests.ts";
 import { hasEdits } from "./unedited.ts";
 import { waiverOf } from "./waiver.ts";
 
@@ -64,7 +65,7 @@ export interface Admission {
 /** Gives a test its verdict at once if it needs no job, and otherwise makes it ready for the coordinator. */
 export async function admit(test: RunTest, state: TestState, admission: Admission): Promise<Verdict | RunnableTest> {
   const { settings } = admission.project;
-  const project = { ...admission.project, env: { ...admission.project.env, ...test.storedEnv } };
+  const project = withStoredEnv(admission.project, test);
   const waiver = test.ignoresWaiver ? undefined : await waiverOf(test, new Date());
   const simulated = settings.simulate || (test.case !== undefined && isSimulated(test.case));
   const heading: Heading = {
@@ -121,10 +122,7 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
     confirm: test.repeat === undefined && admission.history.confirm,
     hasOtherNodes: cluster.remote,
   };
-  // Object.assign, since a copy would freeze the getters.
-  return Object.assign(runnable(state, { ...job, judging }, test.storedEnv, { ...admission, project }), {
-    needs: admission.keysOf(test.needs ?? []),
-  });
+  return runnable(test, state, { judging, ...job }, { ...admission, project });
 }
 
 async function historyOf(test: RunTest, job: AdmittedJob, admission: Admission): Promise<TestHistory | undefined> {
@@ -156,33 +154,43 @@ interface AdmittedJob {
 }
 
 function runnable(
+  test: RunTest,
   { key, jobs }: TestState,
-  { judging, ...admitted }: AdmittedJob & { judging: Judging },
-  storedEnv: RunTest["storedEnv"],
+  admitted: AdmittedJob & { judging: Judging },
   admission: Admission,
 ): RunnableTest {
-  const { testCase, plan, cluster, heading } = admitted;
+  const { testCase, cluster, heading, judging } = admitted;
+  const { timeLimitSeconds } = admitted.plan;
   const { project, rules } = admission;
   const { settings } = project;
   const { resilience, requiresEnv } = testCase;
   const { secrets } = admission.audience;
-  const requiredEnv = Object.entries((cluster.isolated ? project.env : storedEnv) ?? {}).flatMap(
+  const requiredEnv = Object.entries((cluster.isolated ? project.env : test.storedEnv) ?? {}).flatMap(
     ([name, value = ""]) => (requiresEnv.includes(name) ? [[name, value]] : []),
   );
+  // Plans are large, and the same each time. So a test holds one only while it has a job.
+  let held: LaunchPlan | undefined;
+  const planOfJob = (): LaunchPlan => {
+    const plan = planTest(test, settings, cluster.supportsSegment).plan as LaunchPlan;
+    return test.replan?.(plan) ?? plan;
+  };
   return {
     key,
+    needs: admission.keysOf(test.needs ?? []),
     scheduler: schedulerOf(testCase, settings),
-    nodes: cluster.remote ? nodeCount(plan) : 0,
-    expectedSeconds: expectedDuration(judging.history?.past ?? [], plan.timeLimitSeconds).seconds,
+    nodes: cluster.remote ? nodeCount(admitted.plan) : 0,
+    expectedSeconds: expectedDuration(judging.history?.past ?? [], timeLimitSeconds).seconds,
     resilience,
     get limits() {
       const usual = resilience.queueTimeoutSeconds ?? settings.queue_timeout;
       const wantsOtherNodes = jobs.some(isMeasured) && Boolean(jobs.at(-1)?.avoidNodes.length);
       const queueTimeout = wantsOtherNodes ? Math.min(usual || Infinity, OTHER_NODES_PATIENCE_SECONDS) : usual;
-      return { queueTimeout, timeLimit: plan.timeLimitSeconds };
+      return { queueTimeout, timeLimit: timeLimitSeconds };
     },
 
     async job(number, since) {
+      const plan = planOfJob();
+      held = plan;
       const [missing] = preflight(testCase, plan, cluster, project);
       if (missing) throw new InputError(describeProblem(missing));
       const dir = join(admission.jobsFolder, slugOf(key), `attempt-${number}`);
@@ -198,14 +206,12 @@ function runnable(
       // Servers that only wait for visitors are rightly silent.
       return { ...request, env, withheld, ...(plan.expects.length === 0 && { stallTimeoutSeconds: 0 }) };
     },
-    inspect: (job, ended) =>
-      inspect(job, ended, {
-        ...admitted,
-        rules,
-        secrets,
-        clock: realClock,
-        resultTimeoutSeconds: settings.result_timeout,
-      }),
+    inspect(job, ended) {
+      const plan = held ?? planOfJob();
+      held = undefined;
+      const resultTimeoutSeconds = settings.result_timeout;
+      return inspect(job, ended, { testCase, plan, cluster, rules, secrets, clock: realClock, resultTimeoutSeconds });
+    },
     judge: async (settled) =>
       settings.simulate
         ? withThresholds(verdictOf(heading, outcomesOf(settled), "rehearsed", REHEARSED), judging.thresholds)

@@ -108,6 +108,7 @@ async function settle(jobs: JobState[], judging: Judging, rerunsLeft: number): P
   const findings = findingsOf(jobs, judging, rerunsLeft);
   if (!known || !findings || verdict.status === "failed") return verdict;
 
+  await known.keepDefinition();
   const { history, checks, notes } = findings;
   const lastGood = findings.lastGood ?? (verdict.status === "regressed" ? known.past.findLast(wasGreen) : undefined);
   const tonight = { identity: history.identity, nodes: measuredOf(jobs)[0]?.attempt.nodes ?? [] };

@@ -6,7 +6,6 @@ import type { Case } from "../model/case.ts";
 import type { Check, JudgedFigure, Outcome, VerdictHistory } from "../model/verdict.ts";
 import { describeBaseline } from "../reports/history.ts";
 import type { PastTest } from "../store/history.ts";
-import { digestOf } from "../store/history-record.ts";
 import { ageInDays, figureIn, runsOf } from "../store/history-series.ts";
 import { plural } from "../support/plural.ts";
 import type { TestHistory } from "./history.ts";
@@ -58,7 +57,7 @@ export function checkHistory(
     history: {
       cluster,
       series: name,
-      definition: digestOf(known.definition),
+      definition: known.digest(),
       identity,
       isRecorded: known.isRecorded,
       figures,
@@ -80,13 +79,13 @@ export async function sinceLastGood(
   tonight: { identity: Record<string, string>; nodes: string[] },
   known: TestHistory,
 ): Promise<VerdictHistory["lastGood"]> {
-  const isSame = good.definition === digestOf(known.definition);
-  const then = isSame ? known.definition : await known.definitionAt(good);
+  const isSame = good.definition === known.digest();
+  const then = isSame ? known.definition() : await known.definitionAt(good);
   const before = comparableFacts({ ...good, labels: good.run.labels, config: then?.config ?? { keys: "lost" } });
   const after = comparableFacts({
     ...tonight,
     labels: known.labels,
-    config: then ? known.definition.config : { keys: "edited" },
+    config: then ? known.definition().config : { keys: "edited" },
   });
   return { run: good.run.id, startedAt: good.run.startedAt, differences: differences(before, after) };
 }

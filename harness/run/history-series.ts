@@ -1,4 +1,5 @@
-import { parse } from "yaml";
+import type { Scalar, Tree } from "../config/tree.ts";
+import { parseYaml } from "../config/yaml.ts";
 import type { Case } from "../model/case.ts";
 import { type LaunchPlan, stepsOf } from "../model/plan.ts";
 import { refsIn } from "../model/text.ts";
@@ -19,7 +20,7 @@ export function seriesNameOf(id: string, key: Record<string, string>): SeriesNam
 }
 
 export function definitionOf(testCase: Case, key: Record<string, string>, secrets: string[]): Definition {
-  const config = flatten(parse(testCase.source.resolved, { schema: "failsafe", logLevel: "silent" }), "");
+  const config = flatten(parseYaml(testCase.source.resolved, testCase.id).tree, "");
   // Limits and waivers explain no change in a figure.
   const telling = config.filter(([name]) => !/^(thresholds|test|resilience)\b/.test(name));
   return { series: withoutSecrets(key, secrets), config: withoutSecrets(Object.fromEntries(telling), secrets) };
@@ -38,10 +39,14 @@ export function withoutSecrets(values: Record<string, string>, secrets: string[]
   return Object.fromEntries(entries);
 }
 
-function flatten(value: unknown, key: string): [string, string][] {
-  if (typeof value !== "object" || value === null) return [[key, String(value)]];
-  if (Array.isArray(value) && value.every((item) => typeof item !== "object")) return [[key, `[${value.join(", ")}]`]];
-  return Object.entries(value).flatMap(([name, child]) => flatten(child, key ? `${key}.${name}` : name));
+function flatten(tree: Tree, key: string): [string, string][] {
+  const spelt = ({ plain, value }: Scalar): string => plain ?? String(value);
+  if (tree.kind === "scalar") return [[key, spelt(tree)]];
+  if (tree.kind === "list" && tree.items.every((item) => item.kind === "scalar")) {
+    return [[key, `[${tree.items.map(spelt).join(", ")}]`]];
+  }
+  const children = tree.kind === "map" ? [...tree.entries] : [...tree.items.entries()];
+  return children.flatMap(([name, child]) => flatten(child, key ? `${key}.${name}` : String(name)));
 }
 
 type Flat = Record<string, string>;

@@ -31,7 +31,12 @@ interface Reading {
 /** All that one test is judged against. */
 export interface TestHistory {
   name: SeriesName;
-  definition: Definition;
+  /** Made when it is asked for: that takes as long as planning the job. */
+  definition(): Definition;
+  /** The same, as a record names it. */
+  digest(): string;
+  /** To be awaited before a verdict names that digest. */
+  keepDefinition(): Promise<void>;
   past: PastTest[];
   /** Why `past` is not known. */
   fault?: string;
@@ -85,31 +90,39 @@ export class RunHistory {
   /** `seriesKey` is that of the config without any `--set`. */
   async of(testCase: Case, seriesKey: Record<string, string>, secrets: string[]): Promise<TestHistory> {
     const name = seriesNameOf(testCase.id, seriesKey);
-    const definition = definitionOf(testCase, seriesKey, secrets);
-    const known = {
+    // As text it takes a third of the memory.
+    const keyText = JSON.stringify(seriesKey);
+    const definition = (): Definition => definitionOf(testCase, JSON.parse(keyText), secrets);
+    let digest: string | undefined;
+    const known: TestHistory = {
       name,
+      past: [],
+      notes: [],
       definition,
+      digest: () => (digest ??= digestOf(definition())),
+      keepDefinition: async () => {
+        if (!this.#records || known.past.at(-1)?.definition === known.digest()) return;
+        await this.#outbox.share(definition()).catch((error) => this.#warn(writeFailure(this.#folder, error)));
+      },
       isRecorded: this.#records,
       labels: withoutSecrets(this.#header.labels, secrets),
       now: Date.parse(this.#header.startedAt),
-      hide: (values: Record<string, string>) => withoutSecrets(values, secrets),
+      hide: (values) => withoutSecrets(values, secrets),
       // It only explains a verdict, so one that is lost changes none.
-      definitionAt: async (test: PastTest) => (await this.#read()).definition(test.definition).catch(() => undefined),
+      definitionAt: async (test) => (await this.#read()).definition(test.definition).catch(() => undefined),
     };
     try {
       this.#isReading = true;
       const history = await this.#read();
-      const past = (await history.past(name.series)).filter(({ run }) => run.id !== this.#header.id);
-      if (this.#records && past.at(-1)?.definition !== digestOf(definition)) {
-        await this.#outbox.share(definition).catch((error) => this.#warn(writeFailure(this.#folder, error)));
-      }
-      return { ...known, past, notes: past.length > 0 ? [] : await newSeriesNotes(history, name, definition) };
+      known.past = (await history.past(name.series)).filter(({ run }) => run.id !== this.#header.id);
+      if (known.past.length === 0) known.notes = await newSeriesNotes(history, name, definition);
+      return known;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       // Mending it may change its keys, so a resumed run lists them again.
       await rm(join(this.#folder, READING), { force: true }).catch(() => {});
       this.#warn(`${error.message}. Jobs still run, but a test that needs it cannot pass.`);
-      return { ...known, past: [], fault: error.message, notes: [] };
+      return { ...known, fault: error.message };
     } finally {
       this.#isReading = false;
     }
@@ -167,12 +180,12 @@ export class RunHistory {
   }
 }
 
-async function newSeriesNotes(history: History, name: SeriesName, definition: Definition): Promise<string[]> {
-  const former = history.current().find(({ id, cluster }) => id === name.id && cluster === name.cluster);
+async function newSeriesNotes(history: History, name: SeriesName, definition: () => Definition): Promise<string[]> {
+  const former = history.currentOf(name);
   if (!former || former.series === name.series) return [];
   const last = await history.at(former.series).catch(() => undefined);
   const before = last && (await history.definition(last.definition).catch(() => undefined));
-  const changed = before ? differences(before.series, definition.series).map(describeDifference) : [];
+  const changed = before ? differences(before.series, definition().series).map(describeDifference) : [];
   const more = changed.length > MOST_KEYS_NAMED ? ` and ${changed.length - MOST_KEYS_NAMED} more` : "";
   const keys = changed.slice(0, MOST_KEYS_NAMED).join("; ") || "what defines its measurement";
   return [

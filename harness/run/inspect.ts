@@ -1,8 +1,5 @@
-import { once } from "node:events";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { Worker } from "node:worker_threads";
-import pLimit from "p-limit";
 import type { JobReport } from "../model/job-report.ts";
 import type { Outcome } from "../model/verdict.ts";
 import { readJobRecord } from "../schedulers/script/folder.ts";
@@ -12,6 +9,7 @@ import { messageOf } from "../support/errors.ts";
 import type { Rules } from "../triage/index.ts";
 import { type JobContext, outcomeOf } from "./outcome.ts";
 import type { Reading, ReadRequest } from "./read-job.ts";
+import { readInThread } from "./reading-threads.ts";
 
 export interface Inspection extends JobContext {
   rules: Rules;
@@ -19,8 +17,6 @@ export interface Inspection extends JobContext {
   /** How long a shared file system may take to show a job's files. */
   resultTimeoutSeconds: number;
 }
-
-const twoAtATime = pLimit(2);
 
 /** Never throws: a job that cannot be read has failed. */
 export async function inspect(job: JobState, ended: JobReport, inspection: Inspection): Promise<Outcome> {
@@ -35,7 +31,7 @@ async function readWhenVisible({ dir }: JobState, ended: JobReport, inspection: 
   const deadline = clock.now() + (cluster.remote && !cluster.isolated && wroteRecord ? resultTimeoutSeconds * 1000 : 0);
   while (clock.now() < deadline && !(await isAllVisible(dir))) await clock.sleep(0.5);
   for (let pause = 1; ; pause *= 2) {
-    const reading = await readInThread({ dir, plan, rules, hasFailed });
+    const reading = await read({ dir, plan, rules, hasFailed });
     const left = (deadline - clock.now()) / 1000;
     if (hasFailed || left <= 0 || reading.found.every((each) => each.faults.length === 0)) return reading;
     await clock.sleep(Math.min(pause, left));
@@ -55,20 +51,12 @@ async function isAllVisible(dir: string): Promise<boolean> {
   return exitCode !== undefined && Object.entries(listing).every(isVisible);
 }
 
-/** Results and logs reach gigabytes, and polling must not wait for them. */
-function readInThread(request: ReadRequest): Promise<Reading> {
-  return twoAtATime(async () => {
-    try {
-      const worker = new Worker(new URL("../../dist/run/read-job-thread.js", import.meta.url), {
-        workerData: request,
-        execArgv: [],
-      });
-      const [reading] = await once(worker, "message");
-      return reading;
-    } catch (error) {
-      const faults = [`the job's folder could not be read: ${messageOf(error)}`];
-      const found = request.plan.expects.map((expectation) => ({ expectation, results: [], faults }));
-      return { record: await readJobRecord(request.dir), found, identity: {} };
-    }
-  });
+async function read(request: ReadRequest): Promise<Reading> {
+  try {
+    return await readInThread(request);
+  } catch (error) {
+    const faults = [`the job's folder could not be read: ${messageOf(error)}`];
+    const found = request.plan.expects.map((expectation) => ({ expectation, results: [], faults }));
+    return { record: await readJobRecord(request.dir), found, identity: {} };
+  }
 }

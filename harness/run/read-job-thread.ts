@@ -1,4 +1,13 @@
-import { parentPort, workerData } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import { readJob } from "./read-job.ts";
 
-parentPort?.postMessage(await readJob(workerData));
+parentPort?.on("message", (request) => {
+  readJob(request).then(
+    (reading) => parentPort?.postMessage(reading),
+    // Ends the thread with that error, whatever Node has been told to do with unhandled rejections.
+    (error) =>
+      queueMicrotask(() => {
+        throw error;
+      }),
+  );
+});

@@ -26,7 +26,7 @@ import { harnessFault, keptVerdict } from "./next-step.ts";
 import { Progress } from "./progress.ts";
 import { Audience } from "./publish/audience.ts";
 import { Publisher, type RunObserver } from "./publish/publisher.ts";
-import { aliasesOf, keyOf, storeTest } from "./stored-tests.ts";
+import { aliasesOf, keyOf, outlineOf, storeTest } from "./stored-tests.ts";
 import { INTERRUPTED, unwritable } from "./submitter.ts";
 import { withUnedited } from "./unedited.ts";
 
@@ -39,6 +39,9 @@ export interface RunOptions {
   bail?: number;
   shard?: RunHeader["shard"];
 }
+
+/** Each write waits for the disk. */
+const CONFIGS_STORED_AT_ONCE = 32;
 
 /** One run, from its folder to its reports. It needs no Vitest. */
 export class Run {
@@ -99,8 +102,7 @@ export class Run {
       jobsFolder: site.output_dir ? join(site.output_dir, this.id) : join(this.folder, "jobs"),
       note: (message) => this.#progress.once(`note: ${message}`),
       clusterOf: (name) => this.#clusterOf(name),
-      keysOf: (ids) =>
-        ids.flatMap((id) => [...this.state.tests.values()].flatMap((test) => (test.id === id ? test.key : []))),
+      keysOf: (ids) => ids.flatMap((id) => this.state.keysOf(id)),
       warn: this.#warn,
     };
     void this.#inTurn(() => warnOfAbandonedJobs(settings.reports, this.#schedulers, this.#warn));
@@ -114,8 +116,9 @@ export class Run {
   /** A test that was started before is not started again. */
   start(tests: RunTest[]): Promise<Verdict>[] {
     const fresh = tests.filter((test) => !this.#verdicts.has(keyOf(test)));
-    const started = this.#inTurn(() => this.#launch(withUnedited(fresh, this.#project)));
+    let started: Promise<Promise<Verdict>[]> | undefined;
     for (const [index, test] of fresh.entries()) {
+      started ??= this.#inTurn(() => this.#launch(withUnedited(fresh, this.#project)));
       const verdict = started.then((verdicts) => verdicts[index] as Promise<Verdict>);
       // Whoever awaits the test hears of a failure; nobody else need.
       verdict.catch(() => {});
@@ -147,7 +150,7 @@ export class Run {
 
   async #launch(tests: RunTest[]): Promise<Promise<Verdict>[]> {
     this.#admission.audience.add(tests);
-    const faults = tests.map((test) => this.#enter(test));
+    const faults = await this.#enter(tests);
     const admitted: (Verdict | RunnableTest)[] = [];
     for (const [index, test] of tests.entries()) {
       const state = this.state.tests.get(keyOf(test)) as TestState;
@@ -166,20 +169,19 @@ export class Run {
     return admitted.map((each) => ("status" in each ? Promise.resolve(each) : (running.shift() as Promise<Verdict>)));
   }
 
-  /** Puts a test in the journal, unless it is there. Gives a verdict only if its config cannot be stored. */
-  #enter(test: RunTest): Verdict | undefined {
-    if (this.state.tests.has(keyOf(test))) return undefined;
-    try {
-      this.#journal.note({ type: "test", test: storeTest(test, this.folder, this.#project) });
-      return undefined;
-    } catch (error) {
-      this.#journal.note({ type: "test", test: storeTest({ ...test, case: undefined }, this.folder, this.#project) });
-      return bareVerdict(
-        { ...test, jobs: [] },
-        "infra",
-        unwritable("the test's config, so it was not submitted", error),
-      );
-    }
+  /** Puts the tests in the journal, unless they are there. Gives a verdict only to one whose config cannot be stored. */
+  async #enter(tests: RunTest[]): Promise<(Verdict | undefined)[]> {
+    const entries = await pLimit(CONFIGS_STORED_AT_ONCE).map(tests, async (test) => {
+      if (this.state.tests.has(keyOf(test))) return {};
+      try {
+        return { stored: await storeTest(test, this.folder, this.#project) };
+      } catch (error) {
+        const cause = unwritable("the test's config, so it was not submitted", error);
+        return { stored: outlineOf(test), fault: bareVerdict({ ...test, jobs: [] }, "infra", cause) };
+      }
+    });
+    for (const { stored } of entries) if (stored) this.#journal.note({ type: "test", test: stored });
+    return entries.map(({ fault }) => fault);
   }
 
   #clusterOf(name: SchedulerName): Promise<Cluster> {

@@ -5,10 +5,10 @@ import { loadCases } from "../dialects/index.ts";
 import type { LoadedCase } from "../model/case.ts";
 import { isHandWritten } from "../model/hand-written.ts";
 import { isSimulated } from "../plan/index.ts";
+import { FolderStore } from "../store/object-store.ts";
 import { slugOf } from "../store/run-folder.ts";
 import type { RunHeader, StoredTest, TestState } from "../store/run-state.ts";
 import { loadOptionsOf, type Project } from "../suite/project.ts";
-import { writeFileAtomically } from "../support/atomic-file.ts";
 import { isSecretName } from "../support/secrets.ts";
 import { shellQuote } from "../support/shell.ts";
 import { readTextFile } from "../support/text-file.ts";
@@ -20,35 +20,46 @@ export function keyOf({ id, repeat }: { id: string; repeat?: number }): string {
   return repeat === undefined ? id : `${id}#${repeat}`;
 }
 
+/** What is known of a test without its config. */
+export function outlineOf(test: RunTest): StoredTest {
+  const { id, repeat, skip, listing } = test;
+  return { key: keyOf(test), id, repeat, file: resolve(test.file), files: [], env: {}, skip, listing };
+}
+
 /** Keeps all that is needed to run the test again as it is now. */
-export function storeTest(test: RunTest, folder: string, project: Project): StoredTest {
-  const { id, repeat, skip, listing, case: testCase } = test;
-  const stored = { key: keyOf(test), id, repeat, file: resolve(test.file), files: [], env: {}, skip, listing };
-  if (!testCase) return stored;
+export async function storeTest(test: RunTest, folder: string, project: Project): Promise<StoredTest> {
+  const { id, case: testCase } = test;
+  if (!testCase) return outlineOf(test);
   const { resolved, files } = testCase.source;
+  const store = new FolderStore(folder);
   const config = join("configs", `${slugOf(id)}.yaml`);
-  writeFileAtomically(join(folder, config), resolved);
+  await store.put(config, resolved);
   const unedited = test.unedited && join("configs", `${slugOf(id)}.unedited.yaml`);
-  if (unedited) writeFileAtomically(join(folder, unedited), test.unedited?.source.resolved ?? "");
+  if (unedited) await store.put(unedited, test.unedited?.source.resolved ?? "");
 
   // Only variables that went into a path: a command's own are for the job's shell.
   const paths = JSON.stringify([testCase.job.image, testCase.job.model, testCase.job.mounts]);
-  const env = { ...project.env, ...test.storedEnv };
+  const { env } = withStoredEnv(project, test);
   const mentioned = `${resolved} ${JSON.stringify(aliasesOf(project))}`.match(/(?<=\$\{?)[A-Za-z_]\w*/g) ?? [];
   const names = [...testCase.requiresEnv, ...mentioned.filter((name) => env[name] && paths.includes(env[name]))];
   const kept = names.flatMap((name) => (env[name] && !isSecretName(name) ? [[name, env[name]]] : []));
   const simulated = project.settings.simulate || isSimulated(testCase);
   const { headlineMetrics } = testCase;
-  return {
-    ...stored,
+  const needs = test.needs ?? [];
+  return Object.assign(outlineOf(test), {
     simulated,
     headlineMetrics,
-    needs: test.needs ?? [],
+    needs,
     config,
     unedited,
     files,
     env: Object.fromEntries(kept),
-  };
+  });
+}
+
+/** The project as one test sees it. */
+export function withStoredEnv(project: Project, { storedEnv }: RunTest): Project {
+  return storedEnv ? { ...project, env: { ...project.env, ...storedEnv } } : project;
 }
 
 export function aliasesOf({ site }: Project): RunHeader["aliases"] {

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { escapePath } from "tinyglobby";
 import type { Reporter, TestProject, Vitest } from "vitest/node";
 import { isHandWritten } from "../model/hand-written.ts";
@@ -40,6 +41,8 @@ function takeOver(vitest: Vitest, vitestProject: TestProject, env: NodeJS.Proces
   if (vitest.config.projects?.length) {
     throw new UsageError("put disagg() in the plugins of the root Vitest config, not in those of one of its projects");
   }
+  // Left alone, V8 lets a long run's heap grow to four times what it holds. Login nodes have little memory to spare.
+  setFlagsFromString("--heap-growing-percent=30");
   const { root } = vitestProject.config;
   const today = openProject(root, env, JSON.parse(env.DISAGG_FLAGS ?? "{}"), (warning) => say(`warning: ${warning}`));
   loadRules(today.settings.triage_rules);
@@ -103,7 +106,7 @@ interface Work {
 }
 
 function selected(project: Project, { testNamePattern, shard }: Vitest["config"]): Work {
-  const asked = [project.settings, loadOptionsOf(project), process.cwd()] as const;
+  const asked = [project.settings, { ...loadOptionsOf(project), isCompact: true }, process.cwd()] as const;
   const selection = (testNamePattern && !shard && selectMatching(testNamePattern, ...asked)) || selectTests(...asked);
   say(describeSelection(selection, project.cwd));
   const { tests, handWritten = [] } = selection;

@@ -11,7 +11,10 @@ const judging = {
   heading: { id: "a", simulated: false, notes: [] },
   testCase: { id: "a", job: {}, resilience: DEFAULT_RESILIENCE },
   thresholds: [],
-  history: { past, name: {}, definition: {}, notes: [], labels: {}, now: 0, hide: (all) => all, definitionAt() {} },
+  history: {
+    ...{ past, name: {}, notes: [], labels: {}, now: 0, hide: (all) => all },
+    ...{ definition: () => ({}), digest: () => "", keepDefinition() {}, definitionAt() {} },
+  },
   confirm: true,
   hasOtherNodes: true,
   baselineGpus: { prefill: 0, decode: 0, agg: 0 },

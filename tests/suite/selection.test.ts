@@ -129,3 +129,14 @@ describe("the short cut for -t", () => {
     expect(matching(pattern, list, files)).toBeUndefined();
   });
 });
+
+test("a compact case is stored alike, and still knows its lines", () => {
+  const { project, tests } = select("gb200/one");
+  const [{ case: compact }] = selectTests(
+    project.settings,
+    { ...loadOptionsOf(project), isCompact: true },
+    project.cwd,
+  ).tests;
+  expect(compact.source).toEqual(tests[0].case.source);
+  expect(compact.locate("benchmark.type")).toEqual({ ...tests[0].case.locate("benchmark.type"), line: 6 });
+});
