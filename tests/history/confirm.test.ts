@@ -77,3 +77,16 @@ describe("a figure that has always been there", () => {
     expect(await statusOf(change)).toBe(status);
   });
 });
+
+it("fails a test whose bandwidth has fallen to 0, and passes one in which it always was", async () => {
+  const testCase = { ...judging.testCase, job: { workloads: { benchmark: { type: "deepep" } } } };
+  const tonight = job("measured", {}, [{ point: {}, metrics: { output_throughput: 1000, rdma_bandwidth_gb_s: 0 } }]);
+  expect(await decide([tonight], { ...judging, testCase })).toMatchObject({ status: "passed" });
+
+  const rdma = { metric: "rdma_bandwidth_gb_s", at: {}, samples: [40] };
+  const history = { ...judging.history, past: past.map((test) => ({ ...test, figures: [...test.figures, rdma] })) };
+  expect(await decide([tonight], { ...judging, testCase, history })).toMatchObject({
+    status: "failed",
+    cause: { message: expect.stringContaining("rdma_bandwidth_gb_s is 0, as it was in none of the last 10 runs") },
+  });
+});
