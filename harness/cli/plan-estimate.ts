@@ -38,8 +38,9 @@ export async function estimateList(
 }
 
 export function estimateLines(estimate: ListEstimate, { settings }: Project, now: Date): string[] {
-  const { jobs, gpuHours, seconds, unreadHistory } = estimate;
-  if (jobs.length === 0) return [];
+  const { jobs, gpuHours, seconds, tooWide, unreadHistory } = estimate;
+  const refused = tooWide.map((id) => `${id} needs more nodes than max_nodes allows: a run would call it invalid.`);
+  if (jobs.length === 0) return refused;
   const rows = jobs.map((job) => [
     `+${formatDuration(job.startsAfter)}`,
     job.id,
@@ -65,5 +66,6 @@ export function estimateLines(estimate: ListEstimate, { settings }: Project, now
     `Started now, it would end on ${end}, without queueing, retries or confirmations.`,
     ...(byLimit > 0 ? [`For ${byLimit} of ${jobs.length} that is the time limit, so expect less.`] : []),
     ...(unreadHistory ? [`Add --fetch-history to take durations from ${unreadHistory}.`] : []),
+    ...refused,
   ];
 }

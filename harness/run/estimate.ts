@@ -16,6 +16,8 @@ export interface Estimate {
   seconds: number;
   /** In the order in which they would start. */
   jobs: EstimatedJob[];
+  /** Tests that a run refuses, since each needs more than `max_nodes`. They are not among `jobs`. */
+  tooWide: string[];
 }
 
 export interface EstimatedJob extends Expected {
@@ -33,7 +35,10 @@ export async function estimateOf(
   { settings, site }: Project,
   history: History | undefined,
 ): Promise<Estimate> {
-  const runnable = tests.filter((test): test is Runnable => Boolean(test.case && test.plan) && !isWaived(test));
+  const wanted = tests.filter((test): test is Runnable => Boolean(test.case && test.plan) && !isWaived(test));
+  const isTooWide = ({ plan, scheduler }: Runnable): boolean =>
+    scheduler !== "local" && settings.max_nodes > 0 && nodeCount(plan) > settings.max_nodes;
+  const runnable = wanted.filter((test) => !isTooWide(test));
   const pastOf = pastsIn(settings.simulate ? undefined : history, site.cluster);
   const jobs = await Promise.all(
     runnable.map(async (test) => {
@@ -53,6 +58,7 @@ export async function estimateOf(
     gpuHours: started.reduce((sum, job) => sum + job.gpuHours, 0),
     seconds: started.reduce((last, job) => Math.max(last, job.startsAfter + job.seconds), 0),
     jobs: started,
+    tooWide: wanted.filter(isTooWide).map(({ id }) => id),
   };
 }
 

@@ -35,6 +35,14 @@ test.concurrent("plan estimates a list from its time limits, without its waived 
   expect(await estimateOf(project, [], inS3)).toMatchObject({ unreadHistory: "s3://nights/history", stderr: "" });
 });
 
+test.concurrent("plan names a job that is wider than max_nodes, and does not count it", async (context) => {
+  const wide = customConfig({ resources: { gpu_type: "h100", nodes: 3 } });
+  const files = { "configs/a.yaml": customConfig(), "configs/wide.yaml": wide };
+  const project = createProject(files, { env: { DISAGG_MAX_NODES: "2" }, context });
+  expect(await estimateOf(project)).toMatchObject({ seconds: 3600, jobs: [{ id: "a" }], tooWide: ["wide"] });
+  expect((await project.disagg(["plan"])).stdout).toContain("wide needs more nodes than max_nodes allows");
+});
+
 test.concurrent("a recorded duration orders the next run and its estimate", async (context) => {
   const files = { "configs/a.yaml": customConfig(), "configs/b.yaml": customConfig() };
   const project = createProject(files, { env: { DISAGG_SCHEDULER: "local", DISAGG_BATCH_SIZE: "1" }, context });
