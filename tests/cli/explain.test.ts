@@ -31,6 +31,13 @@ test.each([
   expect(run(explain, ...words)).toMatch(expected);
 });
 
+test("explain prints once what a config and the site file share", () => {
+  const lines = run(explain, "kubernetes.tolerations").split("\n");
+  expect(lines[0]).toBe("kubernetes.tolerations (a config or srtslurm.yaml): a list");
+  expect(lines.filter((line) => line.includes("[].key"))).toHaveLength(1);
+  expect(lines).toEqual([...new Set(lines)]);
+});
+
 test("explain gives JSON, and suggests a key", () => {
   expect(JSON.parse(run(explain, "dynamo.install", "--json")).keys).toMatchObject([
     { key: "dynamo.install", default: true },

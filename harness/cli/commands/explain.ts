@@ -1,6 +1,7 @@
 import { describeDefault, describeEntry, type KeyEntry, keyEntries } from "../../config/reference.ts";
 import { METRIC_NAMES, metricInfo } from "../../metrics/table.ts";
 import { InputError } from "../../support/errors.ts";
+import { groupBy } from "../../support/group-by.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { printJson, type Register } from "../command.ts";
 
@@ -14,11 +15,11 @@ export const register: Register = (command) => {
       if (found.keys.length + found.children.length + metrics.length === 0) throw unknownKey(key ?? "");
       if (json) return printJson({ keys: [...found.keys, ...found.children], metrics: found.metrics });
       const blocks = [
-        ...found.keys.map(describeKey),
+        ...alike(found.keys, describeKey).map((same) => `${same[0].key}${whereOf(same)}: ${describeKey(same[0])}`),
         columns(
-          found.children
-            .filter(({ key }) => isOutermost(key, found.children))
-            .map((entry) => [entry.key, describeEntry(entry)]),
+          alike(found.children, describeEntry)
+            .filter(([{ key }]) => isOutermost(key, found.children))
+            .map(([entry]) => [entry.key, describeEntry(entry)]),
         ),
         columns(
           found.metrics.map(({ name, unit, better, description }) => [
@@ -70,8 +71,22 @@ function unknownKey(key: string): InputError {
 
 function describeKey(entry: KeyEntry): string {
   const fallback = entry.default === undefined ? "" : `; default ${describeDefault(entry.default)}`;
-  const where = { config: "", site: " (srtslurm.yaml)", tau: ` (tau.yaml, ${entry.status})` }[entry.file];
-  return `${entry.key}${where}: ${entry.type}${fallback}\n  ${describeEntry(entry)}`;
+  return `${entry.type}${fallback}\n  ${describeEntry(entry)}`;
+}
+
+type Alike = [KeyEntry, ...KeyEntry[]];
+
+/** Some keys mean the same in a config and in the site file. */
+function alike(entries: KeyEntry[], describe: (entry: KeyEntry) => string): Alike[] {
+  return [...groupBy(entries, (entry) => `${entry.key} ${describe(entry)}`).values()] as Alike[];
+}
+
+function whereOf(same: Alike): string {
+  if (same.every(({ file }) => file === "config")) return "";
+  const files = same.map(
+    ({ file, status }) => ({ config: "a config", site: "srtslurm.yaml", tau: `tau.yaml, ${status}` })[file],
+  );
+  return ` (${files.join(" or ")})`;
 }
 
 function columns(rows: [string, string][]): string {
