@@ -10,14 +10,14 @@ const OF_TEST = ["run", "started_at", "cluster", "test", "repeat", "status", "ca
 const OF_FIGURE = ["point", "concurrency", "metric", "value", "unit", "baseline", "min", "max", "ok"];
 
 /** `results.csv`: a row for each metric at each point, and one for a test that measured nothing. */
-export function resultsCsvOf({ run, tests }: RunResults): string {
-  const rows = tests.flatMap((test) => {
+export function* resultsCsvOf({ run, tests }: RunResults): Iterable<string> {
+  yield csvOf([[...OF_TEST, ...OF_FIGURE]]);
+  for (const test of tests) {
     const { id, startedAt, cluster } = runOf(test, run);
     const own = [id, startedAt, cluster, test.id, test.repeat, test.status, test.cause?.class, test.simulated];
     const figures = figureRows(test);
-    return (figures.length > 0 ? figures : [OF_FIGURE.map(() => null)]).map((figure) => [...own, ...figure]);
-  });
-  return csvOf([[...OF_TEST, ...OF_FIGURE], ...rows]);
+    yield csvOf((figures.length > 0 ? figures : [OF_FIGURE.map(() => null)]).map((figure) => [...own, ...figure]));
+  }
 }
 
 function figureRows({ results, checks }: Verdict): Cell[][] {

@@ -8,12 +8,12 @@ import type { ReportView } from "./view/types.ts";
 const BUNDLE = new URL("../../dist/reports/page/", import.meta.url);
 
 /** `report.html`: one file, whose own policy lets it load nothing and run no script but its own. */
-export function htmlOf(results: RunResults): string {
+export function* htmlOf(results: RunResults): Iterable<string> {
   const view = reportViewOf(results);
   const script = readFileSync(new URL("main.js", BUNDLE), "utf8");
   const hash = createHash("sha256").update(script).digest("base64");
   const policy = `default-src 'none'; script-src 'sha256-${hash}'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'`;
-  return `<!doctype html>
+  yield `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -26,7 +26,12 @@ export function htmlOf(results: RunResults): string {
 </head>
 <body>
 <div id="plain">${withoutScripts(view)}</div>
-<script type="application/json" id="data">${JSON.stringify(view).replaceAll("<", "\\u003c")}</script>
+<script type="application/json" id="data">`;
+  const { tests, ...rest } = view;
+  const json = (value: unknown): string => JSON.stringify(value).replaceAll("<", "\\u003c");
+  yield `${json(rest).slice(0, -1)},"tests":[`;
+  for (const [index, test] of tests.entries()) yield `${index > 0 ? "," : ""}${json(test)}`;
+  yield `]}</script>
 <script>${script}</script>
 </body>
 </html>

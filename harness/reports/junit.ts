@@ -6,19 +6,17 @@ import type { RunResults } from "./results.ts";
 import { nameOf } from "./test-news.ts";
 
 /** A suite for each run. */
-export function junitOf(results: RunResults): string {
-  const suites = partsOf(results).flatMap((part) => {
+export function* junitOf(results: RunResults): Iterable<string> {
+  yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="disagg" ${totalsOf(results)}>\n`;
+  for (const part of partsOf(results)) {
     const { id, startedAt, cluster } = part.run;
     // CI servers take cases with the same class and name for one.
     const classname = results.run.parts && !results.run.cluster && cluster ? `disagg.${cluster}` : "disagg";
-    return [
-      `  <testsuite ${attributes({ name: id, timestamp: startedAt })} ${totalsOf(part)}>`,
-      ...part.tests.flatMap((test) => testCase(test, classname, part)).map((line) => `    ${line}`),
-      "  </testsuite>",
-    ];
-  });
-  const opening = ['<?xml version="1.0" encoding="UTF-8"?>', `<testsuites name="disagg" ${totalsOf(results)}>`];
-  return [...opening, ...suites, "</testsuites>\n"].join("\n");
+    yield `  <testsuite ${attributes({ name: id, timestamp: startedAt })} ${totalsOf(part)}>\n`;
+    for (const test of part.tests) yield `    ${testCase(test, classname, part).join("\n    ")}\n`;
+    yield "  </testsuite>\n";
+  }
+  yield "</testsuites>\n";
 }
 
 function totalsOf({ run, tests }: RunResults): string {

@@ -8,6 +8,7 @@ import { markdownOf } from "./markdown.ts";
 import { PERF_CSV, perfCsvOf } from "./perf-csv.ts";
 import type { RunResults } from "./results.ts";
 
+/** The large ones come a test at a time: thousands make tens of megabytes. */
 export function writeReports(folder: string, results: RunResults): void {
   const red = new Set(results.tests.filter((test) => !isGreen(test.status)).map((test) => test.id));
   writeFileAtomically(join(folder, "results.json"), jsonPartsOf(results));
@@ -20,7 +21,6 @@ export function writeReports(folder: string, results: RunResults): void {
   writeFileAtomically(join(folder, "report.html"), htmlOf(results));
 }
 
-/** A test at a time: thousands make tens of megabytes. */
 function* jsonPartsOf({ tests, ...rest }: RunResults): Iterable<string> {
   yield JSON.stringify(rest, null, 2).replace(/\n}$/, ',\n  "tests": [');
   for (const [index, test] of tests.entries()) {

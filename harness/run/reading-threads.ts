@@ -28,7 +28,10 @@ export function readInThread(request: ReadRequest): Promise<Reading> {
 }
 
 function start(): Worker {
-  const worker = new Worker(new URL("../../dist/run/read-job-thread.js", import.meta.url), { execArgv: [] });
+  const worker = new Worker(new URL("../../dist/run/read-job-thread.js", import.meta.url), {
+    execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: 6 },
+  });
   worker.unref();
   return worker.on("error", () => leaveIdle(worker));
 }

@@ -40,7 +40,8 @@ export async function storeTest(test: RunTest, folder: string, project: Project)
   // Only variables that went into a path: a command's own are for the job's shell.
   const paths = JSON.stringify([testCase.job.image, testCase.job.model, testCase.job.mounts]);
   const { env } = withStoredEnv(project, test);
-  const mentioned = `${resolved} ${JSON.stringify(aliasesOf(project))}`.match(/(?<=\$\{?)[A-Za-z_]\w*/g) ?? [];
+  const texts = `${resolved} ${JSON.stringify(aliasesOf(project))}`;
+  const mentioned = Array.from(texts.matchAll(/\$\{?([A-Za-z_]\w*)/g), ([, name = ""]) => name);
   const names = [...testCase.requiresEnv, ...mentioned.filter((name) => env[name] && paths.includes(env[name]))];
   const kept = names.flatMap((name) => (env[name] && !isSecretName(name) ? [[name, env[name]]] : []));
   const simulated = project.settings.simulate || isSimulated(testCase);

@@ -1,11 +1,17 @@
 import type { PastRun } from "../gates/history.ts";
-import { figureKey, type Place } from "../metrics/samples.ts";
+import type { Point } from "../metrics/result.ts";
+import type { Place } from "../metrics/samples.ts";
 import type { PastTest } from "./history.ts";
 import type { Figure } from "./history-record.ts";
 
 export function figureIn({ figures }: Pick<PastTest, "figures">, place: Place): Figure | undefined {
-  const key = figureKey(place);
-  return figures.find((figure) => figure.metric === place.metric && figureKey(figure) === key);
+  return figures.find((figure) => figure.metric === place.metric && isSamePoint(figure.at, place.at));
+}
+
+/** As by `figureKey`, without making its text: this is asked for every figure of every earlier run. */
+function isSamePoint(a: Point, b: Point): boolean {
+  const differs = (key: string): boolean => a[key] !== b[key] && String(a[key] ?? null) !== String(b[key] ?? null);
+  return !Object.keys(a).some(differs) && !Object.keys(b).some(differs);
 }
 
 /** One metric at one point through a test's past, as the gate takes it. */

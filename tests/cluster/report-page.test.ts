@@ -33,7 +33,7 @@ describeWith(["chromium"], "report.html in Chromium", () => {
   });
 
   function stored(name, results) {
-    writeFileSync(join(folder, `${name}.html`), htmlOf(results));
+    writeFileSync(join(folder, `${name}.html`), [...htmlOf(results)].join(""));
     return pathToFileURL(join(folder, `${name}.html`)).href;
   }
 
@@ -133,11 +133,14 @@ describeWith(["chromium"], "report.html in Chromium", () => {
     }));
     expect(found).toEqual({ elements: 2, links: ["https://logs.example.test/a"], width: 360, clipped: false });
 
-    const junit = await page.evaluate((xml) => {
-      const root = new DOMParser().parseFromString(xml, "application/xml");
-      const figure = root.querySelector("property[name='tpot_ms.p50 at concurrency=8']")?.getAttribute("value");
-      return [root.querySelector("parsererror")?.textContent, root.querySelector("failure")?.textContent, figure];
-    }, junitOf(results));
+    const junit = await page.evaluate(
+      (xml) => {
+        const root = new DOMParser().parseFromString(xml, "application/xml");
+        const figure = root.querySelector("property[name='tpot_ms.p50 at concurrency=8']")?.getAttribute("value");
+        return [root.querySelector("parsererror")?.textContent, root.querySelector("failure")?.textContent, figure];
+      },
+      [...junitOf(results)].join(""),
+    );
     expect(junit).toEqual([
       undefined,
       expect.stringContaining(HOSTILE.slice(0, -4)),

@@ -83,7 +83,7 @@ describe("summary.md", () => {
 
 describe("results.csv", () => {
   test("has a row for each figure with its limits, and one for a test without any", () => {
-    const rows = parse(resultsCsvOf(night([sweep("a", 1), failed("b", "no memory")])), { columns: true });
+    const rows = parse([...resultsCsvOf(night([sweep("a", 1), failed("b", "no memory")]))].join(""), { columns: true });
     const row = rows.find(({ metric, concurrency }) => metric === "output_throughput" && concurrency === "8");
     expect(row).toMatchObject({ test: "a", cluster: "east", unit: "tok/s", simulated: "false", max: "", ok: "false" });
     expect(Number(row.min)).toBeCloseTo(Number(row.baseline) * 0.95);
@@ -120,7 +120,7 @@ describe("merging", () => {
     expect(alerts).toEqual([{ text: "Shard 2 of 2 on west is missing, with its tests." }]);
     expect(tests.map(({ key }) => key)).toEqual(["a (east)", "a (west)", "b (east)"]);
     expect(tests[1].commands[0].command).toBe("npx disagg rerun a --run 20270115-020000-west1");
-    expect(junitOf(merged).match(/classname="[^"]*" name="a"/g)).toEqual([
+    expect([...junitOf(merged)].join("").match(/classname="[^"]*" name="a"/g)).toEqual([
       'classname="disagg.east" name="a"',
       'classname="disagg.west" name="a"',
     ]);
