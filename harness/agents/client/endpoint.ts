@@ -8,10 +8,7 @@ import { fromLatin1, ResponseDecoder } from "./response.ts";
 const LONGEST_IDLE_MS = 4000;
 const LONGEST_REFUSAL = 64 * 1024;
 
-/**
- * A URL to which requests are posted over plain sockets. node:http's streams, with a buffer for each packet, cost
- * more than all the rest of what the client does for a token.
- */
+/** A URL to which requests are posted over plain sockets: node:http makes a buffer and a stream event for each token. */
 export class Endpoint {
   readonly #url: URL;
   readonly #head: string;
