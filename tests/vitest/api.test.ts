@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { loadConfig, parseResults } from "../../harness/index.ts";
+import { SERVING } from "../parsers/samples.ts";
 import { createProject, customConfig } from "../support/project.ts";
 
 test("loadConfig gives each variant with its problems, and no secret", async () => {
@@ -21,4 +22,10 @@ test("parseResults reads a result file, and refuses any other", async () => {
   const { path } = createProject({ "out.json": JSON.stringify({ results }) });
   expect(await parseResults(path("out.json"))).toMatchObject({ results });
   await expect(parseResults(path("package.json"))).rejects.toThrow("no result of a known format");
+});
+
+test("parseResults notes that the client limited a run", async () => {
+  const { path } = createProject({ "out.json": JSON.stringify({ ...SERVING, client_limited: true }) });
+  const why = expect.stringContaining("could not keep up");
+  expect(await parseResults(path("out.json"))).toMatchObject({ clientLimit: why, notes: [why] });
 });
