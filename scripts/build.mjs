@@ -12,7 +12,12 @@ const sources = readdirSync("harness", { recursive: true })
   .filter((name) => statSync(join("harness", name)).isFile());
 
 const hash = createHash("sha256");
-for (const file of ["tsconfig.json", "scripts/build.mjs", ...sources.map((name) => join("harness", name))]) {
+for (const file of [
+  "tsconfig.json",
+  "scripts/build.mjs",
+  "scripts/build-validators.mjs",
+  ...sources.map((name) => join("harness", name)),
+]) {
   hash.update(file).update(readFileSync(file));
 }
 const digest = hash.digest("hex");
@@ -26,6 +31,7 @@ if (compiled.status !== 0) process.exit(1);
 for (const name of sources.filter((each) => !each.endsWith(".ts") && !each.startsWith("launcher/"))) {
   cpSync(join("harness", name), join("dist", name));
 }
+await import("./build-validators.mjs");
 
 // Node takes a millisecond to load each module, so the ways in are replaced by bundles. Libraries stay outside them.
 // No object passes between a bundle and the single modules, which remain for the API and the benchmarks.

@@ -1,6 +1,4 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { codeOf, messageOf } from "./errors.ts";
+import { messageOf } from "./errors.ts";
 
 export interface CommandResult {
   /** Undefined if it could not be started, or was killed. */
@@ -19,45 +17,38 @@ export interface CommandOptions {
 
 export type RunCommand = (file: string, args: string[], options?: CommandOptions) => Promise<CommandResult>;
 
-/** The most that is kept of each of a command's outputs, in characters. */
-const MAX_OUTPUT = 100_000_000;
-
-/**
- * Never throws. The command has a process group of its own, so that Ctrl-C cannot cut a submission or a cancel short.
- * Not by execa, which takes longer to import than all of the harness.
- */
+/** Never throws. The command has a process group of its own, so that Ctrl-C cannot cut a submission or a cancel short. */
 export const runCommand: RunCommand = async (file, args, { env, cwd, timeoutSeconds = 60, input } = {}) => {
-  const output = { stdout: "", stderr: "" };
-  let timer: NodeJS.Timeout | undefined;
+  const { execa } = await import("execa");
   let failure: string | undefined;
-  let exitCode: number | undefined;
-  let notFound = false;
+  let timer: NodeJS.Timeout | undefined;
   try {
-    const child = spawn(file, args, { env, cwd, detached: true, stdio: [input === undefined ? "ignore" : "pipe"] });
-    const abandon = (why: string): void => {
-      failure = why;
+    const stdin = input === undefined ? ({ stdin: "ignore" } as const) : { input };
+    const child = execa(file, args, {
+      env,
+      cwd,
+      extendEnv: env === undefined,
+      detached: true,
+      reject: false,
+      ...stdin,
+    });
+    // Not execa's own limit, which waits for ever if something that the command started holds its output open.
+    timer = setTimeout(() => {
+      failure = `gave no answer in ${timeoutSeconds}s`;
       child.kill("SIGKILL");
-      // What it started may hold these open for ever.
-      for (const stream of child.stdio) stream?.destroy();
+      for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    }, timeoutSeconds * 1000);
+    const { exitCode, stdout = "", stderr, failed, code, signal, isMaxBuffer } = await child;
+    failure ??= isMaxBuffer ? "printed too much" : `failed (${code ?? signal ?? `status ${exitCode}`})`;
+    return {
+      exitCode: isMaxBuffer ? undefined : exitCode,
+      stdout,
+      stderr: stderr || (failed ? `${file} ${failure}` : ""),
+      notFound: code === "ENOENT",
     };
-    timer = setTimeout(abandon, timeoutSeconds * 1000, `gave no answer in ${timeoutSeconds}s`);
-    for (const name of ["stdout", "stderr"] as const) {
-      child[name]?.setEncoding("utf8").on("data", (text: string) => {
-        output[name] += text;
-        if (output[name].length > MAX_OUTPUT) abandon("printed too much");
-      });
-    }
-    // A command may end without reading it all.
-    child.stdin?.on("error", () => {}).end(input);
-    const [status, signal] = await once(child, "close");
-    if (output.stdout.length <= MAX_OUTPUT) exitCode = status ?? undefined;
-    if (exitCode !== 0) failure ??= `failed (${signal ?? `status ${status}`})`;
   } catch (error) {
-    notFound = codeOf(error) === "ENOENT";
-    failure = `failed (${codeOf(error) ?? messageOf(error)})`;
+    return { exitCode: undefined, stdout: "", stderr: `${file} failed (${messageOf(error)})`, notFound: false };
   } finally {
     clearTimeout(timer);
   }
-  const [stdout = "", stderr = ""] = [output.stdout, output.stderr].map((text) => text.replace(/\r?\n$/, ""));
-  return { exitCode, stdout, stderr: stderr || (exitCode === 0 ? "" : `${file} ${failure}`), notFound };
 };

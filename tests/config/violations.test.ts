@@ -1,10 +1,11 @@
+import { existsSync } from "node:fs";
 import { Ajv, type ErrorObject } from "ajv";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { RECIPE } from "../../harness/config/catalogue/recipe.ts";
 import { SITE } from "../../harness/config/catalogue/site.ts";
 import { type Field, formsOf } from "../../harness/config/fields.ts";
-import { violationsOf } from "../../harness/config/violations.ts";
+import { builtValidatorPath, violationsOf } from "../../harness/config/violations.ts";
 
 const ANY = [null, true, -1, 0, 0.5, 1, 100, 70_000, Infinity, "", "x", "5%", "a\nb", [], [1], ["x"], {}, { x: 1 }];
 
@@ -34,7 +35,8 @@ const deepest = (pointers: string[]) =>
 test.each([
   ["a recipe", RECIPE],
   ["a site", SITE],
-])("finds the faults of %s where Ajv does", (_, schema) => {
+])("the built validator finds the faults of %s that its schema gives", (_, schema) => {
+  expect(existsSync(builtValidatorPath(schema))).toBe(true);
   const validate = new Ajv({ allErrors: true, strict: false, strictNumbers: true }).compile(schema);
   const property = fc.property(near(schema as Field), (value) => {
     validate(value);
