@@ -7,7 +7,7 @@ import { InputError, messageOf, UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { isSecret } from "../support/secrets.ts";
 import { ConfigError } from "./problems.ts";
-import { isNull, plainData, problemFrom } from "./tree.ts";
+import { isNull, mapChildren, plainData, problemFrom, type Tree, textOf } from "./tree.ts";
 import { readYaml } from "./yaml.ts";
 
 const FILE_NAME = "disagg.yaml";
@@ -214,11 +214,17 @@ function fromFile(file: string, warn: (message: string) => void): Given {
   for (const [name, value] of tree.entries) {
     try {
       if (!Object.hasOwn(READERS, name)) throw new Error(`unknown setting.${didYouMean(name, Object.keys(READERS))}`);
-      Object.assign(given, read(name, plainData(value), dirname(file)));
+      Object.assign(given, read(name, plainData(asWritten(value)), dirname(file)));
     } catch (error) {
       problems.push(problemFrom(value.origin, name, messageOf(error)));
     }
   }
   if (problems.length > 0) throw new ConfigError(...problems);
   return given;
+}
+
+/** The track `1.10` is not `1.1`, and the commit `123e456` is no number. Readers take text, as from a variable. */
+function asWritten(tree: Tree): Tree {
+  if (tree.kind !== "scalar") return mapChildren(tree, asWritten);
+  return typeof tree.value === "number" ? { ...tree, value: textOf(tree) ?? "" } : tree;
 }

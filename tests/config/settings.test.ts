@@ -31,6 +31,15 @@ test("a bad DISAGG_BATCH_SIZE warns and gives 5, and any other bad value is an e
   );
 });
 
+test("text that looks like a number keeps its spelling", () => {
+  const { root } = createProject({ "disagg.yaml": "track: 1.10\nlabel: {commit: 123e456, build: 007}\nmax_nodes: 72" });
+  expect(loadSettings(root, {}, {}, quiet)).toMatchObject({
+    track: "1.10",
+    label: { commit: "123e456", build: "007" },
+    max_nodes: 72,
+  });
+});
+
 test("all of the file's problems are reported at once, with their lines", () => {
   const { root } = createProject({ "disagg.yaml": "batchsize: 1\n\npoll_interval: soon" });
   expect(() => loadSettings(root, {}, {}, quiet)).toThrow(
