@@ -77,7 +77,18 @@ function takeOver(vitest: Vitest, vitestProject: TestProject, env: NodeJS.Proces
 
   const session = new Session(project, tests, { resume, bail: vitest.config.bail, shard: vitest.config.shard });
   Reflect.set(vitest, SESSION_KEY, session);
+  vitest.config.reporters.unshift(verdictsAsMeta(generated, session));
   vitest.config.reporters.push(lifeCycle(vitest, session), handWrittenVerdicts(handWritten, session));
+}
+
+/** For the reporters after it. Set by the test itself, each verdict would be held three times. */
+function verdictsAsMeta(generated: string[], session: Session): Reporter {
+  return {
+    onTestCaseResult(test) {
+      if (!generated.some((file) => test.module.moduleId.endsWith(file))) return;
+      Object.assign(test.meta(), { disagg: session.verdictOf(test.name) });
+    },
+  };
 }
 
 /** A reporter, because `--reporter` cannot displace it and its hooks mark the run's true start and end. */

@@ -1,5 +1,5 @@
 /** One JSON value a line, over a Unix socket between a test file and the global setup. */
-export type Request = { announce: string[] } | { verdictOf: string };
+export type Request = { announce: string[] } | { verdictOf: string; inDetail?: boolean };
 
 /** All that a test needs to pass, skip or fail. */
 export interface Reply {
@@ -8,7 +8,7 @@ export interface Reply {
   status: string;
   message: string;
   location?: { file: string; line: number; column: number };
-  /** For `task.meta`. */
+  /** The verdict, if it was asked for in detail. */
   details?: unknown;
 }
 

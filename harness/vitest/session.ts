@@ -38,6 +38,10 @@ export class Session {
     return this.#run !== undefined;
   }
 
+  verdictOf(id: string): Verdict | undefined {
+    return this.#run?.state.tests.get(id)?.verdict;
+  }
+
   async listen(): Promise<{ path: string; close(): void }> {
     // A socket's path is limited to about 100 bytes.
     const folder = mkdtempSync(join(tmpdir().length < 70 ? tmpdir() : "/tmp", "disagg-"));
@@ -97,7 +101,8 @@ export class Session {
         if ("announce" in request) return this.#start(request.announce).catch(() => {});
         const reply = this.#reply(request.verdictOf);
         this.#replies.push(reply);
-        socket.write(`${JSON.stringify(await reply)}\n`);
+        const { details, ...brief } = await reply;
+        socket.write(`${JSON.stringify(request.inDetail ? { details, ...brief } : brief)}\n`);
       });
   }
 

@@ -20,7 +20,6 @@ export function clusterTests(
 
   return async (context) => {
     const reply = await ask(context.task.name);
-    Object.assign(context.task.meta, { disagg: reply.details });
     if (reply.outcome === "fail" && reply.location) await loadForCodeFrame(reply.location.file).catch(() => {});
     follow(reply, context);
   };
@@ -28,7 +27,7 @@ export function clusterTests(
 
 /** For a hand-written test. Returns only a green verdict. */
 export async function awaitVerdict(context: TestContext, id: string): Promise<unknown> {
-  const reply = await ask(id);
+  const reply = await ask(id, true);
   follow(reply.outcome === "fail" && reply.details ? { ...reply, message: `${id}: ${reply.message}` } : reply, context);
   return reply.details;
 }
@@ -43,9 +42,9 @@ function follow({ outcome, status, message, location }: Reply, context: TestCont
   throw error;
 }
 
-function ask(id: string): Promise<Reply> {
+function ask(id: string, inDetail = false): Promise<Reply> {
   return new Promise((resolve, reject) => {
-    if (!waiting.has(id)) send({ verdictOf: id });
+    if (!waiting.has(id)) send({ verdictOf: id, inDetail });
     waiting.set(id, [...(waiting.get(id) ?? []), { resolve, reject }]);
   });
 }
