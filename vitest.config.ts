@@ -10,7 +10,14 @@ export default defineConfig({
       // Many of these mostly wait for processes, so more run at once than there are cores.
       {
         extends: true,
-        test: { name: "unit", maxWorkers: 4, include: ["tests/**/*.test.ts"], exclude: ["tests/cluster/**"] },
+        test: {
+          name: "unit",
+          maxWorkers: 4,
+          // A worker loads the harness once for all its files, so a test must undo its mocks.
+          isolate: false,
+          include: ["tests/**/*.test.ts"],
+          exclude: ["tests/cluster/**"],
+        },
       },
       // These share one Slurm and two cores, so they run after the others, a file at a time.
       {

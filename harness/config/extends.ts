@@ -109,7 +109,8 @@ export class VariantLoader {
     if (!written) throw new ConfigError(blame("expected a path, or a list of paths"));
     const { path, selector } = splitSelector(isAbsolute(written) ? written : join(dirname(from), written));
     if (!existsSync(path)) throw new ConfigError(blame(`${path} does not exist`));
-    if (chain.some((earlier) => realpathSync(earlier) === realpathSync(path))) {
+    const real = realpathSync.native(path);
+    if (chain.some((earlier) => realpathSync.native(earlier) === real)) {
       throw new ConfigError(blame(`extends cycle: ${[...chain, path].join(" -> ")}`));
     }
     if (chain.length > MAX_NESTING) throw new ConfigError(blame(`extends is nested deeper than ${MAX_NESTING}`));

@@ -1,17 +1,22 @@
 import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Link } from "../../harness/agents/pod/link.ts";
-import { Member } from "../../harness/agents/pod/member.ts";
-import * as layout from "../../harness/support/pod-layout.ts";
 
-vi.mock("../../harness/support/pod-layout.ts", async () => {
-  const [{ mkdtempSync }, { tmpdir }] = await Promise.all([import("node:fs"), import("node:os")]);
-  const dir = mkdtempSync(`${tmpdir()}/disagg-member-`);
-  return { POD_RUN: dir, POD_OUTPUT: dir, LEADER_PORT: 0 };
-});
+/** The agent's modules with this layout. Later files share this worker, and get the real ones. */
+async function agentWith(layout) {
+  vi.resetModules();
+  vi.doMock("../../harness/support/pod-layout.ts", () => layout);
+  onTestFinished(() => {
+    vi.doUnmock("../../harness/support/pod-layout.ts");
+    vi.resetModules();
+  });
+  const { Link } = await import("../../harness/agents/pod/link.ts");
+  const { Member } = await import("../../harness/agents/pod/member.ts");
+  return { Link, Member };
+}
 
 test("a value from the user's own Secret is hidden before a step's output leaves the Pod", async () => {
   let printed = "";
@@ -23,7 +28,9 @@ test("a value from the user's own Secret is hidden before a step's output leaves
     });
   });
   await once(leader.listen(0, "127.0.0.1"), "listening");
-  vi.spyOn(layout, "LEADER_PORT", "get").mockReturnValue(leader.address().port);
+  const dir = mkdtempSync(join(tmpdir(), "disagg-member-"));
+  const layout = { POD_RUN: dir, POD_OUTPUT: dir, LEADER_PORT: leader.address().port };
+  const { Link, Member } = await agentWith(layout);
   onTestFinished(() => {
     leader.close();
     rmSync(layout.POD_RUN, { recursive: true });

@@ -25,7 +25,7 @@ test("the manual's examples load", () => {
 });
 
 test("the JSON Schema takes what the loader takes, and refuses mistakes", () => {
-  const ajv = new Ajv({ strict: false });
+  const ajv = new Ajv({ strict: false, code: { optimize: false } });
   const valid = ajv.compile(configSchema());
   const loose = "benchmark: {type: SA-Bench, isl: '{n}'}\nenvironment: {A: 1}\nslurm: null\nsweep: {n: [1]}";
   for (const text of [...examples, loose]) expect(valid(parse(text)), text).toBe(true);

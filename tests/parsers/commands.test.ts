@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { expect, test } from "vitest";
-import { SERVING, save } from "./samples.ts";
+import { afterAll, expect, test } from "vitest";
+import { removeSamples, SERVING, save } from "./samples.ts";
+
+afterAll(removeSamples);
 
 const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const disagg = (...args) => spawnSync(process.execPath, [MAIN, ...args], { encoding: "utf8" });

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { IncompleteResultError, patternProblem, UnknownFormatError } from "../../harness/parsers/index.ts";
 import {
   AIPERF,
@@ -8,11 +8,14 @@ import {
   NEMO_TABLE,
   parse,
   REPEATS,
+  removeSamples,
   resultsOf,
   SERVING,
   save,
   TABLE,
 } from "./samples.ts";
+
+afterAll(removeSamples);
 
 const FIGURES = { completed: 80, output_tokens: 8000, "ttft_ms.p50": 31.5, "e2e_ms.p99.9": 900 };
 

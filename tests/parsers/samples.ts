@@ -2,11 +2,11 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { afterAll } from "vitest";
 import { parseResultFile } from "../../harness/parsers/index.ts";
 
 const root = mkdtempSync(join(tmpdir(), "disagg-samples-"));
-afterAll(() => rmSync(root, { recursive: true }));
+/** For the `afterAll` of each file that saves any. */
+export const removeSamples = () => rmSync(root, { recursive: true, force: true });
 
 export function save(content, name = "out.log") {
   const path = join(root, name);

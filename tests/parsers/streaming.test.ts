@@ -1,9 +1,23 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { JsonScanner, parseObject } from "../../harness/parsers/json-scanner.ts";
 import { InputError } from "../../harness/support/errors.ts";
 import { readLineBlocks } from "../../harness/support/stream-file.ts";
-import { AIPERF, block, CSV, LM_TABLE, NEMO_TABLE, REPEATS, resultsOf, SERVING, save, TABLE } from "./samples.ts";
+import {
+  AIPERF,
+  block,
+  CSV,
+  LM_TABLE,
+  NEMO_TABLE,
+  REPEATS,
+  removeSamples,
+  resultsOf,
+  SERVING,
+  save,
+  TABLE,
+} from "./samples.ts";
+
+afterAll(removeSamples);
 
 const JSONS = [SERVING, AIPERF].map((object) => JSON.stringify(object, null, 1));
 

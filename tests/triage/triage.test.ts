@@ -1,8 +1,10 @@
 import { dirname } from "node:path";
-import { describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { hintFor, loadRules, STOP_MARKER, triage } from "../../harness/triage/index.ts";
-import { save } from "../parsers/samples.ts";
+import { removeSamples, save } from "../parsers/samples.ts";
 import { FAILURES, HEALTHY } from "./lines.ts";
+
+afterAll(removeSamples);
 
 const rules = loadRules();
 const causeOf = (...logs) =>
