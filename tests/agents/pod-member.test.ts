@@ -38,9 +38,6 @@ test("a value from the user's own Secret is hidden before a step's output leaves
   writeFileSync(join(layout.POD_RUN, "s.out"), "key planted-value, other ordinary-value, planted");
   writeFileSync(join(layout.POD_RUN, "s.status"), "0\n");
 
-  await new Member(0, new Map()).serve(
-    { hiddenVariables: ["MINE"] },
-    { MINE: "planted-value", OTHER: "ordinary-value" },
-  );
+  await new Member(0, new Map(), ["planted-value"]).serve({}, {});
   expect(printed).toBe("key [secret], other ordinary-value, planted");
 });
