@@ -42,7 +42,7 @@ function takeOver(vitest: Vitest, vitestProject: TestProject, env: NodeJS.Proces
     throw new UsageError("put disagg() in the plugins of the root Vitest config, not in those of one of its projects");
   }
   // Left alone, V8 lets a long run's heap grow to four times what it holds. Login nodes have little memory to spare.
-  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--heap-growing-percent=20");
   const { root } = vitestProject.config;
   const today = openProject(root, env, JSON.parse(env.DISAGG_FLAGS ?? "{}"), (warning) => say(`warning: ${warning}`));
   loadRules(today.settings.triage_rules);

@@ -36,6 +36,8 @@ export class Uploads {
   readonly #fewAtOnce = pLimit(2);
   /** Jobs that an earlier process submitted, with secrets that this one may lack. */
   readonly #inherited: Set<string>;
+  /** Every job asks, and only a further test can change the answer. */
+  #reportPlaces: { testCount: number; places: Destination[] } | undefined;
 
   constructor(context: UploadContext) {
     this.#context = context;
@@ -49,9 +51,12 @@ export class Uploads {
   /** Where the reports go: the site's bucket, or else each that a config names. */
   get reportPlaces(): Destination[] {
     const { project, state, audience } = this.#context;
+    if (this.#reportPlaces?.testCount === state.tests.size) return this.#reportPlaces.places;
     const site = project.site.reporting?.s3;
     const named = site ? [site] : [...state.tests.keys()].flatMap((key) => audience.reportingOf(key).s3 ?? []);
-    return [...new Set(named.map((s3) => this.#destination(s3)))];
+    const places = [...new Set(named.map((s3) => this.#destination(s3)))];
+    this.#reportPlaces = { testCount: state.tests.size, places };
+    return places;
   }
 
   mark(isComplete: boolean): void {
