@@ -25,7 +25,7 @@ const FLAGS = {
 const HELP = `Cluster tests (disagg-harness), with DISAGG=1 or --disagg:
   --testlist <file>        The tests to run; found as given, else under testlists/
   --batch-size <n>         Jobs in flight (default: 5; 0 is unlimited)
-  --scheduler <name>       slurm (default) or local
+  --scheduler <name>       slurm (default), kubernetes or local
   --image <[alias=]ref>    Replace the model's image, or that alias, in every test
   --set <key=value>        Change a config key for this run; --unset <key> removes one
   --simulate               Rehearse on the built-in simulator

@@ -122,7 +122,9 @@ export async function admit(test: RunTest, state: TestState, admission: Admissio
     confirm: test.repeat === undefined && admission.history.confirm,
     hasOtherNodes: cluster.remote,
   };
-  return runnable(test, state, { judging, ...job }, { ...admission, project });
+  const recent = history ? await admission.history.recent(test.id, cluster.name) : [];
+  const expectedSeconds = expectedDuration(recent, job.plan.timeLimitSeconds).seconds;
+  return runnable(test, state, { judging, expectedSeconds, ...job }, { ...admission, project });
 }
 
 async function historyOf(test: RunTest, job: AdmittedJob, admission: Admission): Promise<TestHistory | undefined> {
@@ -156,10 +158,10 @@ interface AdmittedJob {
 function runnable(
   test: RunTest,
   { key, jobs }: TestState,
-  admitted: AdmittedJob & { judging: Judging },
+  admitted: AdmittedJob & { judging: Judging; expectedSeconds: number },
   admission: Admission,
 ): RunnableTest {
-  const { testCase, cluster, heading, judging } = admitted;
+  const { testCase, cluster, heading, judging, expectedSeconds } = admitted;
   const { timeLimitSeconds } = admitted.plan;
   const { project, rules } = admission;
   const { settings } = project;
@@ -179,7 +181,7 @@ function runnable(
     needs: admission.keysOf(test.needs ?? []),
     scheduler: schedulerOf(testCase, settings),
     nodes: cluster.remote ? nodeCount(admitted.plan) : 0,
-    expectedSeconds: expectedDuration(judging.history?.past ?? [], timeLimitSeconds).seconds,
+    expectedSeconds,
     resilience,
     get limits() {
       const usual = resilience.queueTimeoutSeconds ?? settings.queue_timeout;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import pLimit from "p-limit";
 import type { Resilience, SchedulerName } from "../model/case.ts";
 import type { JobReport } from "../model/job-report.ts";
 import { type Cause, isGreen, type Outcome, type Status, type Verdict } from "../model/verdict.ts";
@@ -51,6 +52,8 @@ export class Coordinator {
   readonly #context: CoordinatorContext;
   readonly #stopping = new AbortController();
   readonly #window: Window;
+  /** Jobs that get their places together reach the cluster's queue in the window's order. */
+  readonly #inOrder = pLimit(1);
   readonly #submitter: Submitter;
   readonly #watchers = new Map<SchedulerName, Watcher>();
   readonly #endings = new Map<string, Promise<Verdict>>();
@@ -160,7 +163,7 @@ export class Coordinator {
     const { journal, clock, schedulers } = this.#context;
     let request: JobRequest;
     try {
-      request = { ...(await test.job(number, clock.now())), avoidNodes };
+      request = { ...(await this.#inOrder(() => test.job(number, clock.now()))), avoidNodes };
       const { name, dir, since, identity, cluster } = request;
       const job = { name, dir, since, identity, cluster };
       journal.commit({ type: "intent", key: test.key, job, scheduler: test.scheduler, avoidNodes });

@@ -1,10 +1,11 @@
 // What a test's earlier jobs say about how long its next one takes.
 import { median } from "../gates/summary.ts";
 import type { TimeLimitAdvice } from "../model/verdict.ts";
+import type { History, PastTest } from "../store/history.ts";
 import type { RecordedTest } from "../store/history-record.ts";
 
 /** How far back each looks, in runs. */
-export const RUNS_FOR_EXPECTATION = 10;
+const RUNS_FOR_EXPECTATION = 10;
 const RUNS_FOR_ADVICE = 30;
 const LEAST_RUNS_FOR_ADVICE = 5;
 const WITHOUT_LIMIT_SECONDS = 86_400;
@@ -15,6 +16,12 @@ type Past = Pick<RecordedTest, "seconds">[];
 export interface Expected {
   seconds: number;
   source: "history" | "time_limit" | "none";
+}
+
+/** Of the series that the test last ran in: after an edit, that is still a better guide than its time limit. */
+export async function recentRuns(history: History, id: string, cluster: string): Promise<PastTest[]> {
+  const name = history.currentOf({ id, cluster });
+  return name ? history.past(name.series, RUNS_FOR_EXPECTATION) : [];
 }
 
 export function expectedDuration(past: Past, timeLimitSeconds: number): Expected {

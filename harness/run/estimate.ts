@@ -4,8 +4,7 @@ import type { History, PastTest } from "../store/history.ts";
 import type { PlannedTest } from "../suite/planned.ts";
 import type { Project } from "../suite/project.ts";
 import type { SelectedTest } from "../suite/select.ts";
-import { type Expected, expectedDuration, RUNS_FOR_EXPECTATION } from "./durations.ts";
-import { seriesKeyOf, seriesNameOf } from "./history-series.ts";
+import { type Expected, expectedDuration, recentRuns } from "./durations.ts";
 import { isWaived } from "./waiver.ts";
 import { type Demand, demandsOf, type Sized, Window, type WindowSettings } from "./window.ts";
 
@@ -62,7 +61,7 @@ export async function estimateOf(
   };
 }
 
-/** No cluster is asked for its name: unless the site file gives it, a test's own series on any cluster will do. */
+/** No cluster is asked for its name: unless the site file gives it, a test's past on any cluster will do. */
 function pastsIn(
   history: History | undefined,
   siteCluster: string | undefined,
@@ -70,9 +69,8 @@ function pastsIn(
   const known = [...new Set(history?.current().map(({ cluster }) => cluster))].filter((name) => name !== "local");
   return async (test) => {
     for (const cluster of test.scheduler === "local" ? ["local"] : siteCluster ? [siteCluster] : known) {
-      const { series } = seriesNameOf(test.id, seriesKeyOf(test.case, test.plan, cluster));
-      const past = await history?.past(series, RUNS_FOR_EXPECTATION);
-      if (past?.length) return past;
+      const past = history ? await recentRuns(history, test.id, cluster) : [];
+      if (past.length > 0) return past;
     }
     return [];
   };

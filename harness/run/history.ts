@@ -15,6 +15,7 @@ import type { Project } from "../suite/project.ts";
 import { writeFileAtomically } from "../support/atomic-file.ts";
 import { InputError, messageOf, writeFailure } from "../support/errors.ts";
 import { secretValues } from "../support/redact.ts";
+import { recentRuns } from "./durations.ts";
 import { definitionOf, differences, seriesNameOf, withoutSecrets } from "./history-series.ts";
 
 /** What the run saw when it first read the history. A resumed run reads the same, and so decides the same. */
@@ -123,6 +124,18 @@ export class RunHistory {
       await rm(join(this.#folder, READING), { force: true }).catch(() => {});
       this.#warn(`${error.message}. Jobs still run, but a test that needs it cannot pass.`);
       return { ...known, fault: error.message };
+    } finally {
+      this.#isReading = false;
+    }
+  }
+
+  /** For durations. A fault is left for `of` to report. */
+  async recent(id: string, cluster: string): Promise<PastTest[]> {
+    this.#isReading = true;
+    try {
+      return await recentRuns(await this.#read(), id, cluster);
+    } catch {
+      return [];
     } finally {
       this.#isReading = false;
     }

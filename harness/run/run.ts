@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { SchedulerName } from "../model/case.ts";
 import type { Verdict } from "../model/verdict.ts";
@@ -20,6 +21,7 @@ import { loadRules } from "../triage/index.ts";
 import { type Admission, admit, type RunTest } from "./admit.ts";
 import { bySchedulers, cancelJobs, type Schedulers, warnOfAbandonedJobs } from "./cleanup.ts";
 import { Coordinator, type RunnableTest } from "./coordinator.ts";
+import { leadersOf } from "./head-start.ts";
 import { RunHistory } from "./history.ts";
 import { bareVerdict } from "./judge.ts";
 import { harnessFault, keptVerdict } from "./next-step.ts";
@@ -61,6 +63,8 @@ export class Run {
   readonly #clusters = new Map<SchedulerName, Promise<Cluster>>();
   readonly #inTurn = pLimit(1);
   readonly #warn = (message: string): void => this.#progress.once(`warning: ${message}`);
+  /** Not if resumed jobs must take their places first, or if a red verdict would stop the run. */
+  readonly #mayStartEarly: boolean;
   #closing: Promise<RunResults> | undefined;
 
   constructor(project: Project, options: RunOptions) {
@@ -68,6 +72,7 @@ export class Run {
     const rules = loadRules(settings.triage_rules);
     const store = historyStoreOf(project, this.#warn);
     this.#project = project;
+    this.#mayStartEarly = !options.resume && !options.bail;
     this.#schedulers = createSchedulers(env, site.cluster);
     ({
       folder: this.folder,
@@ -151,26 +156,38 @@ export class Run {
   async #launch(tests: RunTest[]): Promise<Promise<Verdict>[]> {
     this.#admission.audience.add(tests);
     const faults = await this.#enter(tests);
-    const admitted: (Verdict | RunnableTest)[] = [];
-    for (const [index, test] of tests.entries()) {
-      const state = this.state.tests.get(keyOf(test)) as TestState;
-      const failAlone = (error: unknown): Verdict => bareVerdict(state, "infra", harnessFault(error));
-      admitted.push(
-        keptVerdict(state) ?? faults[index] ?? (await admit(test, state, this.#admission).catch(failAlone)),
-      );
+    const leaders = this.#mayStartEarly ? await leadersOf(tests, this.#admission) : new Set();
+    const verdicts = new Map<RunTest, Promise<Verdict>>();
+    for (const group of [tests.filter((test) => leaders.has(test)), tests.filter((test) => !leaders.has(test))]) {
+      const runnable = new Map<RunTest, RunnableTest>();
+      const decided = new Map<RunTest, Verdict>();
+      for (const test of group) {
+        const admitted = await this.#admit(test, faults.get(test));
+        if ("status" in admitted) decided.set(test, admitted);
+        else runnable.set(test, admitted);
+        // Lets the leaders' submissions go on.
+        if (leaders.size > 0) await setImmediate();
+      }
+      for (const [test, verdict] of decided) {
+        this.#unfollowed.add(keyOf(test));
+        this.#coordinator.settle(keyOf(test), verdict);
+        verdicts.set(test, Promise.resolve(verdict));
+      }
+      const running = this.#coordinator.start([...runnable.values()]);
+      for (const [index, test] of [...runnable.keys()].entries())
+        verdicts.set(test, running[index] as Promise<Verdict>);
     }
-    for (const [index, each] of admitted.entries()) {
-      if (!("status" in each)) continue;
-      const key = keyOf(tests[index] as RunTest);
-      this.#unfollowed.add(key);
-      this.#coordinator.settle(key, each);
-    }
-    const running = this.#coordinator.start(admitted.filter((each): each is RunnableTest => !("status" in each)));
-    return admitted.map((each) => ("status" in each ? Promise.resolve(each) : (running.shift() as Promise<Verdict>)));
+    return tests.map((test) => verdicts.get(test) as Promise<Verdict>);
+  }
+
+  async #admit(test: RunTest, fault: Verdict | undefined): Promise<Verdict | RunnableTest> {
+    const state = this.state.tests.get(keyOf(test)) as TestState;
+    const failAlone = (error: unknown): Verdict => bareVerdict(state, "infra", harnessFault(error));
+    return keptVerdict(state) ?? fault ?? (await admit(test, state, this.#admission).catch(failAlone));
   }
 
   /** Puts the tests in the journal, unless they are there. Gives a verdict only to one whose config cannot be stored. */
-  async #enter(tests: RunTest[]): Promise<(Verdict | undefined)[]> {
+  async #enter(tests: RunTest[]): Promise<Map<RunTest, Verdict | undefined>> {
     const entries = await pLimit(CONFIGS_STORED_AT_ONCE).map(tests, async (test) => {
       if (this.state.tests.has(keyOf(test))) return {};
       try {
@@ -181,7 +198,7 @@ export class Run {
       }
     });
     for (const { stored } of entries) if (stored) this.#journal.note({ type: "test", test: stored });
-    return entries.map(({ fault }) => fault);
+    return new Map(tests.map((test, index) => [test, entries[index]?.fault]));
   }
 
   #clusterOf(name: SchedulerName): Promise<Cluster> {

@@ -70,3 +70,16 @@ test.concurrent("a recorded duration orders the next run and its estimate", asyn
     stderr: expect.stringMatching(/damaged.*goes by time limits/),
   });
 });
+
+test.concurrent("a long list starts in the same order, although its leaders go before the rest is planned", async (context) => {
+  const limited = (hours, test) => customConfig({ slurm: { time_limit: `0${hours}:00:00` }, test });
+  const waived = Array.from({ length: 100 }, (_, index) => [`w${index}`, limited(9, { waive: { reason: "bug 1" } })]);
+  const configs = [
+    ...Object.entries({ a: limited(1), b: limited(3), c: limited(2), d: limited(8, { requires_env: ["UNSET"] }) }),
+    ...waived,
+  ];
+  const files = Object.fromEntries(configs.map(([id, config]) => [`configs/${id}.yaml`, config]));
+  const project = createProject(files, { env: { DISAGG_SCHEDULER: "local", DISAGG_BATCH_SIZE: "2" }, context });
+  expect((await project.vitest()).stderr).toContain("104 tests: 1 invalid, 100 waived, 3 passed");
+  expect(project.journal("intent").map(({ key }) => key)).toEqual(["b", "c", "a"]);
+});
