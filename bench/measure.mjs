@@ -1,12 +1,16 @@
 // What every speed benchmark shares: rounds, medians, a process's cost, and rows with targets.
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { median } from "../dist/gates/summary.js";
 
 export const CHECKOUT = fileURLToPath(new URL("..", import.meta.url));
+/** What `scripts/install-services` fills. */
+export const SERVICES =
+  process.env.TEST_SERVICES_DIR ||
+  join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "disagg-harness", "services");
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
 /** Something that a benchmark needs is absent. The others still run. */

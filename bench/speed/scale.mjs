@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { HISTORY_RUNS } from "../../dist/gates/history.js";
 import { costOf, figure, inScratch, row, sideBySide } from "../measure.mjs";
+import { LAUNCHER } from "../project.mjs";
 import { writeNights } from "./scale/nights.mjs";
-import { LAUNCHER, writeProject } from "./start-up/project.mjs";
+import { writeProject } from "./start-up/project.mjs";
 
 const [MANY, FEW, YEAR] = [5000, 500, 365];
 const COUNT_READS = fileURLToPath(new URL("scale/count-reads.cjs", import.meta.url));

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { CHECKOUT, figure, inScratch, row, sideBySide } from "../measure.mjs";
-import { LAUNCHER, writeProject } from "./start-up/project.mjs";
+import { LAUNCHER } from "../project.mjs";
+import { writeProject } from "./start-up/project.mjs";
 
 const CONFIGS = 1000;
 const PROGRAMS = {
@@ -66,17 +67,17 @@ async function untilSubmission(args, expectedTests, options) {
   const { all } = await vitest;
   if (!submittedAt()) throw new Error(`nothing was submitted:\n${all.slice(-2000)}`);
 
-  checkAdmitted(join(options.cwd, "reports/latest/journal.jsonl"), expectedTests);
+  checkEntered(join(options.cwd, "reports/latest/journal.jsonl"), expectedTests);
   // A submission that was under way may still be noted.
   await sleep(100);
   return { seconds: submittedAt() - startedAt };
 }
 
 /** A run that left tests out, or refused them, would look quick. */
-function checkAdmitted(journal, expectedTests) {
+function checkEntered(journal, expectedTests) {
   const types = readFileSync(journal, "utf8").match(/(?<="type":")(test|verdict|intent)(?=")/g);
   const before = types.slice(0, types.indexOf("intent"));
-  const admitted = before.filter((type) => type === "test").length - before.filter((type) => type === "verdict").length;
-  if (admitted !== expectedTests)
-    throw new Error(`${admitted} of ${expectedTests} tests were admitted before the first job`);
+  const entered = before.filter((type) => type === "test").length - before.filter((type) => type === "verdict").length;
+  if (entered !== expectedTests)
+    throw new Error(`${entered} of ${expectedTests} tests were in the journal before the first job`);
 }

@@ -2,15 +2,11 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CHECKOUT, inScratch, Unavailable } from "../../measure.mjs";
+import { CHECKOUT, inScratch, SERVICES, Unavailable } from "../../measure.mjs";
 import { runSampled } from "./cpu-samples.mjs";
 
-const SERVICES =
-  process.env.TEST_SERVICES_DIR ||
-  join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "disagg-harness", "services");
 const INPUT_LENGTH = 128;
 
 /**

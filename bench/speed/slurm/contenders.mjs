@@ -1,26 +1,15 @@
 // Three ways to run the same sleeping jobs. Each throws unless every job succeeded.
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
-import { CHECKOUT, Unavailable } from "../../measure.mjs";
-
-const SERVICES =
-  process.env.TEST_SERVICES_DIR ||
-  join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "disagg-harness", "services");
+import { SERVICES, Unavailable } from "../../measure.mjs";
+import { installHarness, LAUNCHER } from "../../project.mjs";
 
 /** The project stays in `folder`, so that a second run there has a history. Each job adds its last moment to `ends`. */
 export function harnessIn(folder, sleeps, inFlight) {
   mkdirSync(join(folder, "configs"), { recursive: true });
-  mkdirSync(join(folder, "node_modules"));
-  symlinkSync(CHECKOUT, join(folder, "node_modules/disagg-harness"));
-  symlinkSync(join(CHECKOUT, "node_modules/vitest"), join(folder, "node_modules/vitest"));
-  writeFileSync(join(folder, "package.json"), "{}");
-  writeFileSync(
-    join(folder, "vitest.config.mjs"),
-    'import { disagg } from "disagg-harness";\nexport default { plugins: [disagg()] };\n',
-  );
+  installHarness(folder);
   const result = JSON.stringify({ results: [{ point: {}, metrics: { output_throughput: 200 } }] });
   for (const [index, seconds] of sleeps.entries()) {
     const command = `sleep ${seconds}; echo '${result}' >"$DISAGG_OUTPUT/result.json"; date +%s.%N >>'${folder}/ends'`;
@@ -32,7 +21,7 @@ export function harnessIn(folder, sleeps, inFlight) {
     };
     writeFileSync(join(folder, "configs", `job${String(index).padStart(2, "0")}.yaml`), JSON.stringify(config));
   }
-  const args = [join(CHECKOUT, "harness/launcher/vitest.js"), "--disagg", "--batch-size", String(inFlight)];
+  const args = [LAUNCHER, "--disagg", "--batch-size", String(inFlight)];
   return (env) => execa(process.execPath, args, { cwd: folder, env, stdin: "ignore" });
 }
 

@@ -1,11 +1,10 @@
 // A user's project with many tests, for the benchmarks that drive the real bins.
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse, stringify } from "yaml";
 import { loadConfig } from "../../../dist/index.js";
 import { CHECKOUT } from "../../measure.mjs";
-
-export const LAUNCHER = join(CHECKOUT, "harness/launcher/vitest.js");
+import { installHarness } from "../../project.mjs";
 
 const SERVING_CONFIGS = [
   "gb200/dsr1-1p1d-dep32",
@@ -50,12 +49,8 @@ export async function writeProject(root, count, programs, edit = (recipe) => rec
   for (const folder of [...Object.values(site.model_paths), join(root, "tmp")]) mkdirSync(folder, { recursive: true });
   for (const image of Object.values(site.containers)) write(image.slice(root.length), "");
 
-  write("package.json", "{}");
   write("disagg.yaml", "batch_size: 5\n");
-  write("vitest.config.mjs", 'import { disagg } from "disagg-harness";\nexport default { plugins: [disagg()] };\n');
-  mkdirSync(join(root, "node_modules"));
-  symlinkSync(CHECKOUT, join(root, "node_modules/disagg-harness"));
-  symlinkSync(join(CHECKOUT, "node_modules/vitest"), join(root, "node_modules/vitest"));
+  installHarness(root);
   for (const [name, script] of Object.entries(programs)) write(`bin/${name}`, `#!/bin/bash\n${script}\n`);
 
   const env = { PATH: `${join(root, "bin")}:${process.env.PATH}`, HOME: root, TMPDIR: join(root, "tmp") };
