@@ -22,7 +22,8 @@ export function planRanks(draft: Draft<RanksJob>, layout: Layout): Course {
   const { job } = draft;
   const around = { layout, discoveryEnv: {}, mooncakeEnv: undefined };
   const exporters = planExporters(draft, layout);
-  const work = planFabric(draft) ?? planCommand(draft, layout);
+  const fabric = planFabric(draft);
+  const work = fabric ?? planCommand(draft, layout);
   const setup = setupScriptLines(draft);
   const setUp = (step: Step): Step =>
     step.role === "benchmark" ? { ...step, prelude: [...setup, ...(step.prelude ?? [])] } : step;
@@ -38,17 +39,22 @@ export function planRanks(draft: Draft<RanksJob>, layout: Layout): Course {
     argv: fingerprintCommand(draft, "ranks", declaresVersions(job)),
     log: "identity.out",
   };
+  const phases = work.phases.map((phase) => ({ ...phase, steps: phase.steps.map(setUp) }));
+  const [first] = phases;
+  // Where nothing is held against it, a lone command need not wait for it.
+  const isBeside = !declaresVersions(job) && !job.identity.modelRevision && first?.steps.length === 1 && !fabric;
+  if (isBeside) phases[0] = { ...first, parallel: true, steps: [...first.steps, fingerprint] };
   return {
     env: job.env,
     phases: [
-      { name: "fingerprint", stage: "startup", steps: [fingerprint] },
+      { name: "fingerprint", stage: "startup", steps: isBeside ? [] : [fingerprint] },
       ...identityPhases(draft, ["ranks"], FINGERPRINT_TIMEOUT_SECONDS),
       ...exporters.phases,
       ...(["infra", "before_workers", "after_frontend"] as const).flatMap((start) =>
         servicePhases(draft, start, around),
       ),
       samplerPhase(draft, [...exporters.targets, ...serviceTargets(draft, layout)], exporters.ready),
-      ...work.phases.map((phase) => ({ ...phase, steps: phase.steps.map(setUp) })),
+      ...phases,
     ],
     expects: work.expects,
     workerGpus: NO_WORKERS,

@@ -13,7 +13,7 @@ export interface WatchContext {
   clock: Clock;
   /** Adaptive if absent. */
   pollSeconds?: number;
-  /** How often jobs' end markers are looked for. */
+  /** The least time between looks for jobs' end markers. */
   tickSeconds?: number;
   onProgress(job: JobState, report: JobReport): void;
   warn(message: string): void;
@@ -68,14 +68,18 @@ export class Watcher {
   }
 
   async #untilPollIsDue(): Promise<void> {
-    const { clock, pollSeconds, tickSeconds = 0.25 } = this.#context;
+    const { clock, pollSeconds, tickSeconds = 0.1 } = this.#context;
     const since = clock.now();
+    let youngest = 0;
     for (;;) {
-      // A marker is a file on a shared disk: many jobs are looked at less often.
-      await clock.sleep(Math.min(Math.max(tickSeconds, this.#watched.size / 500), pollSeconds ?? 1));
+      // A marker is a file on a shared disk: many jobs, and old ones, are looked at less often.
+      const tick = Math.max(tickSeconds, this.#watched.size / 500, Math.min(youngest / 600, 0.5));
+      await clock.sleep(Math.min(tick, pollSeconds ?? 1));
       let interval = Number.POSITIVE_INFINITY;
+      youngest = Number.POSITIVE_INFINITY;
       for (const watched of this.#watched.keys()) {
         if (!watched.isExpectingNews && this.#scheduler.seemsEnded(watched.job)) watched.expectNews();
+        youngest = Math.min(youngest, (clock.now() - watched.job.since) / 1000);
         interval = Math.min(interval, watched.pollInterval(clock.now(), pollSeconds));
       }
       const longest = this.#isStopping ? 2 : LONGEST_BACKOFF_SECONDS;

@@ -52,7 +52,7 @@ any_running() { # KIND-PATTERN [NAME]
 
 # Short waits end promptly, and long ones leave the node to the benchmark.
 pause() { # WAITING-SINCE
-  if ((SECONDS - $1 < 3)); then sleep 0.05; elif ((SECONDS - $1 < 30)); then sleep 0.2; else sleep 0.5; fi
+  if ((SECONDS - $1 < 3)); then sleep 0.05; elif ((SECONDS - $1 < 30)); then sleep 0.1; else sleep 0.5; fi
 }
 
 await_tasks() {
