@@ -13,8 +13,8 @@ describe("a job with no engine", () => {
     const { nodes, steps, probes, testCase } = planned(text);
     expect([nodes, probes]).toEqual([1, []]);
     expect(steps.map(({ role, image }) => [role, image])).toEqual([
-      ["identity", undefined],
       ["benchmark", undefined],
+      ["identity", undefined],
     ]);
     expect([rehearse(testCase), isSimulated(testCase), isProfiled(testCase)]).toEqual([undefined, false, false]);
   });
