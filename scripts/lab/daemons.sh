@@ -8,10 +8,11 @@ daemon() { running "$1" "$2" || on "$@" </dev/null >>"$DIR/log/boot.log" 2>&1; }
 start() {
   case $1 in
     slurmdbd)
-      [[ -d $DIR/db/mysql ]] || on head mariadb-install-db --no-defaults --datadir="$DIR/db" \
+      # MariaDB names temporary tables by its pid, which is the same in every lab.
+      [[ -d $DIR/db/mysql ]] || on head env TMPDIR=/run/tmp mariadb-install-db --no-defaults --datadir="$DIR/db" \
         --user=root --skip-test-db --innodb-log-file-size=16M >"$DIR/log/mariadb.log" 2>&1
       running head mariadbd || on head setsid -f mariadbd --no-defaults --datadir="$DIR/db" \
-        --user=root --skip-networking --socket=/run/mysqld/mysqld.sock --pid-file=/run/mariadbd.pid \
+        --user=root --skip-networking --tmpdir=/run/tmp --socket=/run/mysqld/mysqld.sock --pid-file=/run/mariadbd.pid \
         --innodb-log-file-size=16M --innodb-flush-log-at-trx-commit=0 \
         </dev/null >>"$DIR/log/mariadb.log" 2>&1
       await mariadb on head mariadb --no-defaults -S /run/mysqld/mysqld.sock -e 'select 1'
