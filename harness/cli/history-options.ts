@@ -6,6 +6,7 @@ import { History } from "../store/history.ts";
 import type { SeriesName } from "../store/history-record.ts";
 import type { ObjectStore } from "../store/object-store.ts";
 import { historyStoreOf } from "../suite/history-store.ts";
+import { testsCalled } from "../suite/needs.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { warn } from "./command.ts";
@@ -37,7 +38,7 @@ export function openHistory(settings: Settings): Promise<History> {
 
 /** Those of this test, or of all the variants of this file. `where` is for the error. */
 export function seriesNamed(all: SeriesName[], id: string, where: string): SeriesName[] {
-  const named = all.filter((each) => each.id === id || each.id.startsWith(`${id}:`));
+  const named = testsCalled(id, all);
   if (named.length > 0) return named;
   const ids = all.map((each) => each.id);
   throw new InputError(`${id} is not in ${where}.${didYouMean(id, ids)}`);

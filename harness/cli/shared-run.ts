@@ -5,6 +5,7 @@ import { fetchReplay } from "../store/replays.ts";
 import { findRun, isRunId } from "../store/run-folder.ts";
 import { RunIndexes } from "../store/run-index.ts";
 import { historyStoreOf } from "../suite/history-store.ts";
+import { testsCalled } from "../suite/needs.ts";
 import type { Project } from "../suite/project.ts";
 import { InputError } from "../support/errors.ts";
 import { warn } from "./command.ts";
@@ -27,7 +28,7 @@ export async function obtainRun(project: Project, run = "latest", ids: string[] 
 
 async function latestWith(indexes: RunIndexes, ids: string[], gpuType?: string): Promise<string | undefined> {
   for await (const index of indexes.newestFirst()) {
-    const has = (id: string): boolean => index.tests.some((test) => test.id === id || test.id.startsWith(`${id}:`));
+    const has = (id: string): boolean => testsCalled(id, index.tests).length > 0;
     const isOtherType = gpuType && index.gpuType && index.gpuType !== gpuType;
     if (!isOtherType && ids.every(has) && isRunId(index.run)) return index.run;
   }

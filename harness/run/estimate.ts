@@ -5,6 +5,7 @@ import type { PlannedTest } from "../suite/planned.ts";
 import type { Project } from "../suite/project.ts";
 import type { SelectedTest } from "../suite/select.ts";
 import { type Expected, expectedDuration, recentRuns } from "./durations.ts";
+import { exceedsMaxNodes } from "./preflight.ts";
 import { isWaived } from "./waiver.ts";
 import { type Demand, demandsOf, type Sized, Window, type WindowSettings } from "./window.ts";
 
@@ -36,7 +37,7 @@ export async function estimateOf(
 ): Promise<Estimate> {
   const wanted = tests.filter((test): test is Runnable => Boolean(test.case && test.plan) && !isWaived(test));
   const isTooWide = ({ plan, scheduler }: Runnable): boolean =>
-    scheduler !== "local" && settings.max_nodes > 0 && nodeCount(plan) > settings.max_nodes;
+    scheduler !== "local" && exceedsMaxNodes(plan, settings);
   const runnable = wanted.filter((test) => !isTooWide(test));
   const pastOf = pastsIn(settings.simulate ? undefined : history, site.cluster);
   const jobs = await Promise.all(

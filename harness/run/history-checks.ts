@@ -79,13 +79,13 @@ export async function sinceLastGood(
   tonight: { identity: Record<string, string>; nodes: string[] },
   known: TestHistory,
 ): Promise<VerdictHistory["lastGood"]> {
-  const isSame = good.definition === known.digest();
-  const then = isSame ? known.definition() : await known.definitionAt(good);
+  const now = known.definition();
+  const then = good.definition === known.digest() ? now : await known.definitionAt(good);
   const before = comparableFacts({ ...good, labels: good.run.labels, config: then?.config ?? { keys: "lost" } });
   const after = comparableFacts({
     ...tonight,
     labels: known.labels,
-    config: then ? known.definition().config : { keys: "edited" },
+    config: then ? now.config : { keys: "edited" },
   });
   return { run: good.run.id, startedAt: good.run.startedAt, differences: differences(before, after) };
 }

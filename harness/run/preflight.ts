@@ -1,4 +1,5 @@
 import { realpathSync, type Stats, statSync } from "node:fs";
+import type { Settings } from "../config/settings.ts";
 import type { Case } from "../model/case.ts";
 import { type LaunchPlan, nodeCount, stepsOf } from "../model/plan.ts";
 import type { Problem } from "../model/problem.ts";
@@ -26,7 +27,7 @@ export function preflight(
     if (!(name in testCase.secrets) && !env[name] && !plan.pods?.envSecret?.[name])
       refuse("environment", `the secret ${name} is not set: export it`);
   }
-  if (cluster.remote && settings.max_nodes > 0 && nodeCount(plan) > settings.max_nodes) {
+  if (cluster.remote && exceedsMaxNodes(plan, settings)) {
     refuse(
       "resources",
       `the job needs ${nodeCount(plan)} nodes, and the max_nodes setting allows ${settings.max_nodes}`,
@@ -41,6 +42,10 @@ export function preflight(
     refuse(key, `${path} ${stats ? `is not a ${kind}` : "does not exist"}. ${advice}`);
   }
   return problems;
+}
+
+export function exceedsMaxNodes(plan: LaunchPlan, { max_nodes }: Settings): boolean {
+  return max_nodes > 0 && nodeCount(plan) > max_nodes;
 }
 
 /** The image as it is at this moment. A file can be replaced under its name, so its size and time are kept. */

@@ -1,11 +1,10 @@
-import pLimit from "p-limit";
 import { HISTORY_RUNS } from "../gates/history.ts";
 import { InputError, messageOf } from "../support/errors.ts";
+import { HistoryReader } from "./history-reader.ts";
 import {
   type Acceptance,
   acceptedPrefix,
   type Definition,
-  deserialize,
   digestOf,
   type HistoryRecord,
   IS_WHOLE,
@@ -17,8 +16,6 @@ import {
   sharedKey,
 } from "./history-record.ts";
 import type { ObjectStore } from "./object-store.ts";
-
-const READS_AT_ONCE = 16;
 
 /** One test in one earlier run. */
 export interface PastTest extends RecordedTest {
@@ -38,8 +35,7 @@ export class History {
   readonly keys: string[];
   readonly #store: ObjectStore;
   readonly #track: string;
-  readonly #limit = pLimit(READS_AT_ONCE);
-  readonly #objects = new Map<string, Promise<unknown>>();
+  readonly #reader: HistoryReader;
   readonly #series = new Map<string, Series>();
   readonly #current = new Map<string, SeriesName>();
   /** Of each record that was read, its tests by their series. */
@@ -49,6 +45,7 @@ export class History {
   private constructor(store: ObjectStore, track: string, keys: string[]) {
     this.#store = store;
     this.#track = track;
+    this.#reader = new HistoryReader(store);
     this.keys = keys;
   }
 
@@ -91,7 +88,7 @@ export class History {
   }
 
   definition(digest: string): Promise<Definition> {
-    return this.#read(sharedKey(digest), IS_WHOLE.definition);
+    return this.#reader.read(sharedKey(digest), IS_WHOLE.definition);
   }
 
   async accept(acceptance: Acceptance): Promise<void> {
@@ -104,7 +101,9 @@ export class History {
       const parts = readRecordKey(key);
       return parts ? { key, ...parts } : [];
     });
-    const rosters = await Promise.all(records.map(({ roster }) => this.#read(sharedKey(roster), IS_WHOLE.roster)));
+    const rosters = await Promise.all(
+      records.map(({ roster }) => this.#reader.read(sharedKey(roster), IS_WHOLE.roster)),
+    );
     for (const [index, { key, run }] of records.entries()) {
       for (const name of rosters[index]?.tests ?? []) {
         const series = this.#series.get(name.series) ?? { name, records: new Map(), lastRun: run };
@@ -116,38 +115,24 @@ export class History {
     const inOrder = [...this.#series.values()].sort((a, b) => a.lastRun.localeCompare(b.lastRun));
     for (const { name } of inOrder) this.#current.set(placeOf(name), name);
     const accepted = this.keys.filter((key) => key.startsWith(acceptedPrefix(this.#track)) && key.endsWith(".json"));
-    this.#acceptances = await Promise.all(accepted.map((key) => this.#read(key, IS_WHOLE.acceptance)));
+    this.#acceptances = await Promise.all(accepted.map((key) => this.#reader.read(key, IS_WHOLE.acceptance)));
   }
 
   async #testIn(key: string, series: string): Promise<PastTest> {
     const record = this.#records.get(key) ?? this.#readRecord(key);
     this.#records.set(key, record);
     const test = (await record).get(series);
-    if (!test) throw this.#unreadable(key, "it lacks a test that it should have: restore it, or remove it");
+    if (!test) throw this.#reader.unreadable(key, "it lacks a test that it should have: restore it, or remove it");
     return test;
   }
 
   async #readRecord(key: string): Promise<Map<string, PastTest>> {
-    const { run, tests } = await this.#read(key, IS_WHOLE.record);
+    const { run, tests } = await this.#reader.read(key, IS_WHOLE.record);
     const bySeries = new Map(tests.toReversed().map((test) => [test.series, Object.assign(test, { run }) as PastTest]));
     for (const acceptance of this.#acceptances.filter((each) => each.run === run.id)) {
       for (const series of acceptance.series) Object.assign(bySeries.get(series) ?? {}, { acceptance });
     }
     return bySeries;
-  }
-
-  #read<T>(key: string, isWhole: (value: T) => boolean): Promise<T> {
-    const object =
-      this.#objects.get(key) ??
-      this.#limit(async () => deserialize(await this.#store.get(key), isWhole)).catch((error) => {
-        throw this.#unreadable(key, messageOf(error));
-      });
-    this.#objects.set(key, object);
-    return object as Promise<T>;
-  }
-
-  #unreadable(key: string, why: string): InputError {
-    return new InputError(`the history's ${this.#store.location}/${key} cannot be read: ${why}`);
   }
 }
 

@@ -1,10 +1,9 @@
-import pLimit from "p-limit";
 import type { Status } from "../model/verdict.ts";
-import { InputError, messageOf } from "../support/errors.ts";
-import { deserialize, HISTORY_FORMAT } from "./history-record.ts";
+import { messageOf } from "../support/errors.ts";
+import { HistoryReader, READS_AT_ONCE } from "./history-reader.ts";
+import { HISTORY_FORMAT } from "./history-record.ts";
 import type { ObjectStore } from "./object-store.ts";
 
-const READS_AT_ONCE = 16;
 /** How far back a search goes. */
 const MOST_RUNS = 400;
 
@@ -21,12 +20,12 @@ export interface RunIndex {
 export class RunIndexes {
   readonly #store: ObjectStore;
   readonly #prefix: string;
-  readonly #limit = pLimit(READS_AT_ONCE);
-  readonly #read = new Map<string, Promise<RunIndex>>();
+  readonly #reader: HistoryReader;
   #keys: Promise<string[]> | undefined;
 
   constructor(store: ObjectStore, track: string) {
     this.#store = store;
+    this.#reader = new HistoryReader(store);
     this.#prefix = `tracks/${track}/verdicts/`;
   }
 
@@ -51,22 +50,13 @@ export class RunIndexes {
   }
 
   #list(): Promise<string[]> {
-    this.#keys ??= this.#store.list(this.#prefix).catch((error) => this.#unreadable(this.#prefix, error));
+    this.#keys ??= this.#store.list(this.#prefix).catch((error) => {
+      throw this.#reader.unreadable(this.#prefix, messageOf(error));
+    });
     return this.#keys;
   }
 
   #get(key: string): Promise<RunIndex> {
-    const isWhole = ({ run, tests }: RunIndex): boolean => Boolean(run) && tests.every(({ id }) => id);
-    const index =
-      this.#read.get(key) ??
-      this.#limit(async () => deserialize(await this.#store.get(key), isWhole)).catch((error) =>
-        this.#unreadable(key, error),
-      );
-    this.#read.set(key, index);
-    return index;
-  }
-
-  #unreadable(key: string, error: unknown): never {
-    throw new InputError(`the history's ${this.#store.location}/${key} cannot be read: ${messageOf(error)}`);
+    return this.#reader.read(key, ({ run, tests }: RunIndex) => Boolean(run) && tests.every(({ id }) => id));
   }
 }

@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { podSettingsOf } from "../../config/pod-settings.ts";
 import { expandVariables } from "../../config/variables.ts";
+import type { Finding } from "../../schedulers/finding.ts";
 import { examineKubernetes } from "../../schedulers/kubernetes/doctor.ts";
-import { examineSlurm, type Finding } from "../../schedulers/slurm/doctor.ts";
+import { examineSlurm } from "../../schedulers/slurm/doctor.ts";
 import { schedulerOf } from "../../suite/planned.ts";
 import type { Project } from "../../suite/project.ts";
 import { runCommand } from "../../support/command.ts";

@@ -3,6 +3,7 @@ import { METRIC_NAMES, metricInfo } from "../../metrics/table.ts";
 import { InputError } from "../../support/errors.ts";
 import { groupBy } from "../../support/group-by.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { tableLines } from "../../support/table.ts";
 import { printJson, type Register } from "../command.ts";
 
 export const register: Register = (command) => {
@@ -90,6 +91,5 @@ function whereOf(same: Alike): string {
 }
 
 function columns(rows: [string, string][]): string {
-  const width = Math.max(0, ...rows.map(([name]) => name.length));
-  return rows.map(([name, text]) => `${name.padEnd(width)}  ${text}`).join("\n");
+  return tableLines(rows).join("\n");
 }

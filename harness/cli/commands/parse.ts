@@ -1,6 +1,7 @@
 import { describePoint } from "../../metrics/result.ts";
 import { metricInfo } from "../../metrics/table.ts";
 import { type ParsedFile, parseResultFile } from "../../parsers/index.ts";
+import { plural } from "../../support/plural.ts";
 import { printJson, type Register } from "../command.ts";
 
 export const register: Register = (command) => {
@@ -24,5 +25,5 @@ function describe({ format, results }: ParsedFile): string {
     });
     return [describePoint(point) || `result ${index + 1}`, ...rows].join("\n");
   });
-  return [`${format}: ${results.length} ${results.length === 1 ? "result" : "results"}`, ...blocks].join("\n\n");
+  return [`${format}: ${plural(results.length, "result")}`, ...blocks].join("\n\n");
 }

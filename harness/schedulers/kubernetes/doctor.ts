@@ -1,6 +1,6 @@
 import type { PodSettings } from "../../model/pods.ts";
 import { messageOf } from "../../support/errors.ts";
-import type { Finding } from "../slurm/doctor.ts";
+import type { Finding } from "../finding.ts";
 import { COMPUTE_DOMAINS } from "./compute-domain.ts";
 import { Kubectl, type Place } from "./kubectl.ts";
 

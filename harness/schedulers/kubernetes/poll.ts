@@ -1,4 +1,5 @@
 import type { JobHandle, JobReport } from "../../model/job-report.ts";
+import { groupBy } from "../../support/group-by.ts";
 import { kindNamed } from "./kinds.ts";
 import type { Kubectl } from "./kubectl.ts";
 import { JOB_LABEL } from "./metadata.ts";
@@ -14,15 +15,14 @@ type Live = { job: JobHandle; address: Address };
 /** Two calls of kubectl for each namespace, however many jobs are in it. */
 export async function pollCluster(kubectl: Kubectl, jobs: JobHandle[]): Promise<Map<string, JobReport>> {
   const reports = new Map<string, JobReport>();
-  const places = new Map<string, Live[]>();
+  const live: Live[] = [];
   for (const job of jobs) {
     const [final, address] = [readNote(job, "final"), readNote(job, "address")];
     if (final) reports.set(job.name, final.report);
-    if (final || !address) continue;
-    const place = `${address.namespace} ${address.context}`;
-    places.set(place, [...(places.get(place) ?? []), { job, address }]);
+    else if (address) live.push({ job, address });
   }
-  const polled = await Promise.all([...places.values()].map((live) => pollNamespace(kubectl, live)));
+  const places = groupBy(live, ({ address }) => `${address.namespace} ${address.context}`);
+  const polled = await Promise.all([...places.values()].map((here) => pollNamespace(kubectl, here)));
   return new Map([...reports, ...polled.flat()]);
 }
 

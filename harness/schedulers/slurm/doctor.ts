@@ -1,11 +1,6 @@
 import { runCommand } from "../../support/command.ts";
 import { inheritedEnvironment } from "../environment.ts";
-
-export interface Finding {
-  check: string;
-  level: "ok" | "warning" | "error";
-  message: string;
-}
+import type { Finding } from "../finding.ts";
 
 /** Asks Slurm whether it would take our jobs. Submits nothing. */
 export async function examineSlurm(
