@@ -103,7 +103,7 @@ function titleFor(test: Verdict, { run }: RunResults): string {
 function details(test: Verdict, results: RunResults): string {
   const { cause, attempts, aiAnalysis } = test;
   const missed = missedChecks(test).map((check) => check.message);
-  const reasons = test.status === "regressed" ? missed : (cause?.message.split("\n") ?? []);
+  const reasons = test.status === "regressed" && missed.length > 0 ? missed : (cause?.message.split("\n") ?? []);
   const more = reasons.length - MOST_REASONS;
   const [lastGood, ...differences] = lastGoodLines(test);
   const items = [

@@ -81,6 +81,13 @@ describe("summary.md", () => {
   });
 });
 
+test("every failed assertion of a hand-written test is in the summary and the page", () => {
+  const cause = { class: "assertion", message: "keeps up: too slow\nscales: too flat" };
+  const results = night([verdict("a.disagg.ts", { status: "regressed", cause, attempts: [], results: [] })]);
+  expect(markdownOf(results)).toContain("- keeps up: too slow\n- scales: too flat");
+  expect(reportViewOf(results).tests[0].cause).toEqual(cause);
+});
+
 describe("results.csv", () => {
   test("has a row for each figure with its limits, and one for a test without any", () => {
     const rows = parse([...resultsCsvOf(night([sweep("a", 1), failed("b", "no memory")]))].join(""), { columns: true });

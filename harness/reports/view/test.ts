@@ -37,7 +37,8 @@ export function testViewOf(test: Verdict, results: RunResults): Omit<TestView, "
     headline: headlineOf(test),
     since: sinceOf(test),
     fabricNote: fabricNoteOf(test, results),
-    cause: isRed && status !== "regressed" ? cause : undefined,
+    // A regression's cause repeats its checks, but a hand-written test has none.
+    cause: isRed && (status !== "regressed" || missed.length === 0) ? cause : undefined,
     excerpt: isRed ? excerptOf(test) : undefined,
     lastGood: lastGood && { ...lastGood, logsUrl: webUrl(lastGood.logsUrl) },
     commands: status === "waived" ? [] : nextCommands(test, runOf(test, results.run)),
