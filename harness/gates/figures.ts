@@ -1,9 +1,11 @@
 import { describePoint, type Point } from "../metrics/result.ts";
 import { metricInfo } from "../metrics/table.ts";
+import { clamp } from "./summary.ts";
 
 /** Enough digits to tell a value from its limit, and no more. */
 export function figure(value: number): string {
-  return String(Number(value.toPrecision(Math.max(6, Math.ceil(Math.log10(Math.abs(value) + 1))))));
+  const wholeDigits = Math.ceil(Math.log10(Math.abs(value) + 1));
+  return String(Number(value.toPrecision(clamp(wholeDigits, 6, 17))));
 }
 
 export function withUnit(value: number, metric: string): string {

@@ -33,6 +33,13 @@ describe("a threshold", () => {
     ]);
   });
 
+  test("judges the figure of a run that diverged, however large", () => {
+    const results = [{ point: {}, metrics: { "logged.perplexity": 2e130 } }];
+    expect(checkThreshold({ metric: "logged.perplexity", max: 20 }, results)).toMatchObject([
+      { ok: false, message: expect.stringContaining("is 2e+130") },
+    ]);
+  });
+
   test("can judge the best throughput that meets a latency limit", () => {
     const best = (max) =>
       checkThreshold({ metric: "output_throughput", min: 500, bestWithin: [{ metric: "tpot_ms.p50", max }] }, CURVE);
