@@ -54,6 +54,7 @@ export class Story {
     else if (landmark && landmark in FRAMES) this.#framed = landmark;
     else if (landmark === "cancelled") this.#isCancelled = true;
     else if (landmark === "survived" && ![...this.#findings.keys()].some((rule) => rule.fatal)) {
+      this.#framed = undefined;
       for (const rule of this.#findings.keys())
         if (["gpu_oom", "unknown"].includes(rule.class)) this.#findings.delete(rule);
     }

@@ -53,6 +53,19 @@ test.each([
     [[TRACEBACK, '  File "/x/model_loader/loader.py", line 3, in f', "KeyError: 'x'"]],
     "model_load",
   ],
+  [
+    "but not a crash after the server survived that traceback",
+    [
+      [
+        TRACEBACK,
+        '  File "/x/huggingface_hub/file_download.py", line 3, in f',
+        "KeyError: 'x'",
+        "Application startup complete.",
+        "Fatal Python error: Segmentation fault",
+      ],
+    ],
+    "unknown",
+  ],
 ])("%s", async (_, logs, expected) => {
   expect((await causeOf(...logs)).class).toBe(expected);
 });
