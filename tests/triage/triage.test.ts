@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { hintFor, loadRules, STOP_MARKER, triage } from "../../harness/triage/index.ts";
+import { lastWords } from "../../harness/triage/last-words.ts";
 import { removeSamples, save } from "../parsers/samples.ts";
 import { FAILURES, HEALTHY } from "./lines.ts";
 
@@ -88,6 +89,11 @@ test("lines are counted across blocks, past progress bars, colour and endless li
   const { evidence } = await causeOf(log);
   expect(evidence.line).toBe(30_001);
   expect(evidence.text).toMatch(/^….{50,150}Disk quota exceeded$/);
+});
+
+test("a step's last words have their own line number after a long progress bar", async () => {
+  const log = save(`start\n${"loading 10%\r".repeat(1e5)}\nthe reason\n`);
+  expect(await lastWords(log)).toMatchObject({ line: 3, text: "the reason" });
 });
 
 test("a folder's logs are read, but not its script or results", async () => {
