@@ -11,7 +11,7 @@ const OUTLIER_DEVIATIONS = 5;
 /** So many red runs before an accepted one may share its level. */
 const ACCEPTED_STREAK = 5;
 
-type Past = Pick<MetricSeries, "better" | "history" | "minChange" | "questions">;
+type Past = Pick<MetricSeries, "better" | "history" | "questions">;
 
 export interface Night {
   run: string;
@@ -47,8 +47,9 @@ export function baselineOf(
   return learn({ history, better, questions })?.baseline;
 }
 
-export function minChangeOf({ minChange, questions }: Past): number {
-  return minChange ?? (questions === undefined ? 0.05 : 0.01);
+/** The smallest change that matters, as a fraction of the baseline. */
+export function minChangeOf({ questions }: Past): number {
+  return questions === undefined ? 0.05 : 0.01;
 }
 
 /** Relative figures are absolute ones at a level of 0. */

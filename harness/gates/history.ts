@@ -25,8 +25,6 @@ export interface MetricSeries {
   samples: number[];
   /** For a score from 0 to 1: how many questions it is the mean of. */
   questions?: number;
-  /** The smallest change that matters, as a fraction of the baseline. */
-  minChange?: number;
 }
 
 export interface Baseline {

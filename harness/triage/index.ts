@@ -13,8 +13,8 @@ import { logScanner } from "./scan-log.ts";
 import { readSiteRules } from "./site-rules.ts";
 import type { Finding } from "./story.ts";
 
-export { CLASS_NAMES, hintFor } from "./classes.ts";
-export type { Rule, Rules } from "./rule.ts";
+export { hintFor } from "./classes.ts";
+export type { Rules } from "./rule.ts";
 export { STOP_MARKER } from "./story.ts";
 
 /** A process reports these when the trouble is another's. */
