@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { escaped } from "./markup.ts";
 import type { RunResults } from "./results.ts";
 import { reportViewOf } from "./view/report.ts";
 import type { ReportView } from "./view/types.ts";
@@ -52,8 +53,4 @@ function withoutScripts({ title, simulation, alerts, tests }: ReportView): strin
     ...notices.flatMap((notice) => (notice ? tag("p", notice) : [])),
     `<table>${rows.join("\n")}</table>`,
   ].join("\n");
-}
-
-function escaped(text: string): string {
-  return text.replace(/[<>&"]/g, (character) => `&#${character.charCodeAt(0)};`);
 }

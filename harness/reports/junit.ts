@@ -1,6 +1,7 @@
 import { subject } from "../gates/figures.ts";
 import { isGreen, type Verdict } from "../model/verdict.ts";
 import { describeFailure } from "./failure.ts";
+import { escaped } from "./markup.ts";
 import { partsOf } from "./merge.ts";
 import type { RunResults } from "./results.ts";
 import { nameOf } from "./test-news.ts";
@@ -41,7 +42,7 @@ function testCase(test: Verdict, classname: string, { run }: RunResults): string
     ),
   ];
   const element = elementOf(test);
-  const detail = isGreen(test.status) ? "" : escaped(describeFailure(test, run));
+  const detail = isGreen(test.status) ? "" : xmlText(describeFailure(test, run));
   const message = attributes({ message: test.cause?.message ?? test.status, ...(detail && { type: test.status }) });
   return [
     `<testcase ${attributes({ classname, name: nameOf(test), time: Number(time.toFixed(3)) })}>`,
@@ -66,13 +67,11 @@ function secondsBetween(from: string | undefined, to: string | undefined): numbe
 
 function attributes(values: Record<string, unknown>): string {
   return Object.entries(values)
-    .map(([name, value]) => `${name}="${escaped(String(value)).replaceAll("\n", "&#10;")}"`)
+    .map(([name, value]) => `${name}="${xmlText(String(value)).replaceAll("\n", "&#10;")}"`)
     .join(" ");
 }
 
 /** XML cannot hold most control characters at all, and logs are full of them. */
-function escaped(text: string): string {
-  return text
-    .replace(/[^\t\n\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu, "\ufffd")
-    .replace(/[<>&"]/g, (character) => `&#${character.charCodeAt(0)};`);
+function xmlText(text: string): string {
+  return escaped(text.replace(/[^\t\n\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu, "\ufffd"));
 }

@@ -1,4 +1,5 @@
 import type { Result } from "../metrics/result.ts";
+import { meanOf } from "../metrics/samples.ts";
 import type { PerfLabels } from "../model/case.ts";
 import type { Verdict } from "../model/verdict.ts";
 import { PERF_COLUMNS, perfTypeOf } from "../parsers/perf-csv.ts";
@@ -37,7 +38,7 @@ function rowsOf(test: Verdict, { model, precision, gpuType, name = nameOf(test.i
     const full = concurrency === undefined ? name : `${name}_con:${concurrency}`;
     const command = `disagg_benchmark --model=${model} --${precision} --concurrency=${concurrency ?? ""}`;
     // A figure of the config's own replaces the usual one of its name.
-    const types = new Map([...wanted, ...own].map((metric) => [perfTypeOf(metric), meanOf(results, metric)]));
+    const types = new Map([...wanted, ...own].map((metric) => [perfTypeOf(metric), meanAcross(results, metric)]));
     return [...types].flatMap(([type, value]) => {
       const names = [full, full, ...(CLOCKS[gpuType] ?? [0, 0]), "", full, full, full];
       return value === undefined ? [] : [[...names, value, seconds, ...times, state, command, "", "", type]];
@@ -46,10 +47,9 @@ function rowsOf(test: Verdict, { model, precision, gpuType, name = nameOf(test.i
 }
 
 /** Each decode worker has a step time of its own. */
-function meanOf(results: Result[], metric: string): number | undefined {
+function meanAcross(results: Result[], metric: string): number | undefined {
   const values = results.flatMap(({ metrics }) => metrics[metric] ?? []);
-  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
-  return values.length > 0 ? Number(mean.toPrecision(10)) : undefined;
+  return values.length > 0 ? Number(meanOf(values).toPrecision(10)) : undefined;
 }
 
 /** What the test would have been called there, where no list said so. */

@@ -2,6 +2,7 @@ import type { Status, Verdict } from "../../model/verdict.ts";
 import type { RunIndexes } from "../../store/run-index.ts";
 import { plural } from "../../support/plural.ts";
 import type { RunResults } from "../results.ts";
+import { shortened } from "../test-news.ts";
 
 const MOST_LINES = 15;
 const LONGEST_REASON = 200;
@@ -56,8 +57,7 @@ export function newsOf({ run, tests }: RunResults, before: Map<string, Status> |
 
 function lineOf({ id, status, cause, simulated, attempts }: Verdict): string {
   const [reason = ""] = (cause?.message ?? "").split("\n");
-  const short = reason.length > LONGEST_REASON ? `${reason.slice(0, LONGEST_REASON)}…` : reason;
-  const what = status === "passed" ? "recovered" : `${status}: ${short}`;
+  const what = status === "passed" ? "recovered" : `${status}: ${shortened(reason, LONGEST_REASON)}`;
   const logs = status !== "passed" && attempts.at(-1)?.logsUrl;
   return `• ${asText(`${id} ${what}`)}${simulated ? " (simulated)" : ""}${logs ? ` ${link(logs, "logs")}` : ""}`;
 }
