@@ -1,4 +1,5 @@
 import type { JsonObject } from "./format.ts";
+import { strictJson } from "./values.ts";
 
 /** A larger member of the outer object reads as null: summaries are small, and per-request arrays are not. */
 const MAX_MEMBER_BYTES = 2 * 1024 * 1024;
@@ -103,13 +104,10 @@ export class JsonScanner {
   }
 }
 
-const STRING_OR_NON_FINITE = /("[^"\\]*(?:\\.[^"\\]*)*")|-?(?:NaN|Infinity)/g;
-
 /** Reads JSON as Python writes it: `NaN` and `Infinity` become null. Undefined if it is not JSON. */
 export function parseObject(text: string): JsonObject | undefined {
   try {
-    const finite = /NaN|Infinity/.test(text) ? text.replace(STRING_OR_NON_FINITE, (_, kept) => kept ?? "null") : text;
-    return JSON.parse(finite);
+    return JSON.parse(strictJson(text));
   } catch {
     return undefined;
   }

@@ -4,7 +4,7 @@ import { directionOf } from "../metrics/samples.ts";
 import { LAST_STEP, LOGGED } from "../metrics/table.ts";
 import { shortened } from "../support/redact.ts";
 import { readLineBlocks } from "../support/stream-file.ts";
-import { isObject } from "./values.ts";
+import { isObject, strictJson } from "./values.ts";
 
 /** A long run logs more steps than a verdict should carry. */
 const MOST_STEPS = 100;
@@ -66,11 +66,9 @@ async function readRows(path: string, rows: Row[]): Promise<string | undefined> 
 }
 
 function rowOf(line: string): Row | undefined {
-  // Python writes NaN and Infinity bare, which JSON does not allow.
-  const json = line.replace(/"(?:[^"\\]|\\.)*"|(NaN|-?Infinity)/g, (whole, bare) => (bare ? `"${bare}"` : whole));
   let row: unknown;
   try {
-    row = JSON.parse(json);
+    row = JSON.parse(strictJson(line, (word) => `"${word}"`));
   } catch {
     return undefined;
   }

@@ -6,6 +6,13 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+const STRING_OR_NON_FINITE = /("[^"\\]*(?:\\.[^"\\]*)*")|-?(?:NaN|Infinity)/g;
+
+/** Python writes `NaN` and `Infinity` bare, which JSON does not allow. Each becomes null, or what `instead` gives. */
+export function strictJson(text: string, instead = (_word: string) => "null"): string {
+  return /NaN|Infinity/.test(text) ? text.replace(STRING_OR_NON_FINITE, (word, kept) => kept ?? instead(word)) : text;
+}
+
 /** The value at a path of keys, if there is one. */
 export function dig(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((inner, key) => (isObject(inner) ? inner[key] : undefined), value);

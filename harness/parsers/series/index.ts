@@ -1,6 +1,6 @@
 import { InputError, messageOf } from "../../support/errors.ts";
 import { readTextFile } from "../../support/text-file.ts";
-import { isObject, numberOf } from "../values.ts";
+import { isObject, numberOf, strictJson } from "../values.ts";
 import { type Series, seriesOfCsv } from "./csv.ts";
 
 export type { Series };
@@ -20,10 +20,8 @@ export function readSeriesFile(path: string): Series[] {
 }
 
 function parseJson(text: string): unknown {
-  // Python writes these words for a value that is missing.
-  const strict = text.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|NaN|-?Infinity/g, (_, quoted?: string) => quoted ?? "null");
   try {
-    return JSON.parse(strict);
+    return JSON.parse(strictJson(text));
   } catch (error) {
     throw new InputError(`this is not valid JSON: ${messageOf(error)}`);
   }
