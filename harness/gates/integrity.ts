@@ -4,6 +4,8 @@ import type { Cause, Check } from "../model/verdict.ts";
 import { figure } from "./figures.ts";
 
 export const CLIENT_LIMITED = "client_limited";
+/** One of these may be 0 in a healthy result, as RDMA's is within one NVLink domain, but not all. */
+const RATE = /^\w*(throughput|bandwidth)\w*$/;
 
 /** What a job left for one expectation. */
 export interface Found {
@@ -69,6 +71,10 @@ function checkResult({ point, metrics }: Result, expectation: Expectation, maxEr
     atLeast("mean_output_length", length, expectation.minOutputLength, message);
   }
   if (metrics.bandwidth_gb_s === 0) atLeast("bandwidth_gb_s", 0, Number.MIN_VALUE, "no data was moved");
+  const rates = Object.keys(metrics).filter((name) => RATE.test(name));
+  if (rates[0] && rates.every((name) => metrics[name] === 0) && checks.every((check) => check.ok)) {
+    atLeast(rates[0], 0, Number.MIN_VALUE, `${rates[0]} is 0, so no work was done`);
+  }
   if (Object.keys(metrics).length === 0) atLeast("metrics", 0, 1, "the result holds no figure");
   return checks;
 }

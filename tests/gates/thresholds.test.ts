@@ -93,6 +93,11 @@ test.for([
   [{ output_throughput: 0 }, 0, ["output_throughput"]],
   [{ completed: 100, output_tokens: 100, mean_output_length: 1 }, 0, ["mean_output_length"]],
   [{ accuracy: 1, samples: 10 }, 0, ["completed"]],
+  [{ total_throughput: 0, "ttft_ms.p50": 1 }, 0, ["total_throughput"]],
+  [{ request_throughput: 0, output_throughput_per_gpu: 0 }, 0, ["request_throughput"]],
+  [{ nvl_bandwidth_gb_s: 0, rdma_bandwidth_gb_s: 0 }, 0, ["nvl_bandwidth_gb_s"]],
+  [{ nvl_bandwidth_gb_s: 700, rdma_bandwidth_gb_s: 0 }, 0, []],
+  [{ goodput: 0, "logged.throughput": 0 }, 0, []],
   [{}, 0, ["metrics"]],
 ])("of 100 requests, %o with an error rate of %d allowed breaks %o", ([metrics, maxErrorRate, broken]) => {
   const expectation = { label: "load", point: {}, requests: 100, minOutputLength: 8 };
