@@ -14,6 +14,7 @@ const sources = readdirSync("harness", { recursive: true })
 const hash = createHash("sha256");
 for (const file of [
   "tsconfig.json",
+  "package-lock.json",
   "scripts/build.mjs",
   "scripts/build-validators.mjs",
   ...sources.map((name) => join("harness", name)),
