@@ -37,8 +37,12 @@ export class SecretKeeper {
   }
 }
 
+/** They hold paths and the names of Kubernetes objects, however their keys read: `/etc/passwd`, `HF_TOKEN: hub:token`. */
+const ONLY_NAMES = new Set(["env_secret", "image_pull_secrets", "container_mounts", "mount_types"]);
+
 /** The same config with each secret written as `$NAME`. */
 export function redact(tree: Tree, key = "", inEnvironment = false): Tree {
+  if (tree.kind !== "scalar" && ONLY_NAMES.has(key)) return tree;
   if (tree.kind === "list") return mapChildren(tree, (item) => redact(item, key));
   if (tree.kind === "map") return mapChildren(tree, (child, name) => redact(child, String(name), isEnvironment(key)));
   const text = textOf(tree) ?? "";

@@ -48,3 +48,10 @@ test.each([
   expect(loaded.errors).not.toEqual([]);
   expect(JSON.stringify(loaded)).not.toContain("hunter2");
 });
+
+test("a stored config keeps what only names a Secret or a path", () => {
+  const first = caseOf(`${SGLANG}container_mounts: {/etc/passwd: /etc/passwd}
+kubernetes: {env_secret: {HF_TOKEN: "hub:token"}, image_pull_secrets: [registry], mount_types: {/etc/passwd: File}}`);
+  const again = caseOf(first.source.resolved);
+  expect([again.pods, again.job.mounts]).toEqual([first.pods, first.job.mounts]);
+});
