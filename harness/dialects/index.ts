@@ -30,7 +30,7 @@ export function loadCases(file: string, baseId: string, options: LoadOptions): L
     const errors = error instanceof ConfigError ? error.problems : [{ message: error.message }];
     const { selector } = splitSelector(file);
     const id = selector === undefined ? baseId : `${baseId}:${selector}`;
-    return [{ id, file, name: id, tags: [], errors, warnings: [] }];
+    return [{ id, file, name: id, tags: [], isUnexpanded: true, errors, warnings: [] }];
   }
 }
 

@@ -77,6 +77,8 @@ export interface LoadedCase {
   /** It does not run on this site's GPU. One that is only assumed does not hold against a file named by its path. */
   unsuited?: { reason: string; isAssumed: boolean };
   listing?: Listing;
+  /** Its file could not be expanded, so it stands for whatever variants that has. */
+  isUnexpanded?: boolean;
   errors: Problem[];
   warnings: Problem[];
   /** Absent if there are errors. */

@@ -27,16 +27,17 @@ export class Library {
     return [...this.#files.keys()].flatMap((id) => this.#load(id));
   }
 
-  matching(written: string): LoadedCase[] {
+  /** Unless `onlyCertain`, also the broken files that may hold a match: dropping one in silence would be a false green. */
+  matching(written: string, onlyCertain = false): LoadedCase[] {
     const tag = written.match(/^tag:\s*(.+)$/)?.[1];
-    if (tag) return this.all().filter((test) => test.tags.includes(tag) || mayHideTag(test, tag));
+    if (tag) return this.all().filter((test) => test.tags.includes(tag) || (!onlyCertain && mayHideTag(test, tag)));
 
     const aliased = this.#aliased(written);
     if (aliased.length > 0 || isPytestId(written)) return aliased;
 
     const pattern = this.#asId(written);
     const [, filePattern = "", variantPattern] = pattern.match(/^([^:]*)(?::(.*))?$/s) ?? [];
-    if (this.#files.has(filePattern)) return this.#variants(filePattern, variantPattern);
+    if (this.#files.has(filePattern)) return this.#variants(filePattern, variantPattern, onlyCertain);
     if (!/[*?{]/.test(pattern)) {
       const inFolder = [...this.#files.keys()].filter((id) => id.startsWith(`${pattern.replace(/\/$/, "")}/`));
       return inFolder.flatMap((id) => this.#load(id));
@@ -44,9 +45,11 @@ export class Library {
     // `*` crosses `/` and `:` alike: an ID is a name, not a path.
     const isMatch = picomatch(pattern, { bash: true, dot: true });
     const fixedStart = filePattern.replace(/[*?{].*$/s, "");
+    const fits = (id: string, test: LoadedCase) =>
+      isMatch(id) || isMatch(test.id) || (!onlyCertain && mayHideVariant(test, pattern));
     return [...this.#files.keys()]
       .filter((id) => id.startsWith(fixedStart))
-      .flatMap((id) => this.#load(id).filter((test) => isMatch(id) || isMatch(test.id)));
+      .flatMap((id) => this.#load(id).filter((test) => fits(id, test)));
   }
 
   namesLike(pattern: string): string[] {
@@ -81,19 +84,16 @@ export class Library {
     return cleanId(isPath ? under : slashed.replace(/^\.\//, ""));
   }
 
-  #variants(fileId: string, variant: string | undefined): LoadedCase[] {
+  #variants(fileId: string, variant: string | undefined, onlyCertain: boolean): LoadedCase[] {
     const tests = this.#load(fileId);
     if (variant === undefined) return tests;
+    if (tests[0]?.isUnexpanded) return onlyCertain ? [] : tests;
     const exact = this.#byId.get(`${fileId}:${variant}`);
     if (exact) return [exact];
     const isMatch = picomatch(variant || "\0", { bash: true });
-    const named = tests.filter((test) => {
-      const own = test.id.slice(fileId.length + 1);
-      // A file that could not be expanded stands for all its variants.
-      return isMatch(own) || (own === "" && test.errors.length > 0);
-    });
+    const named = tests.filter((test) => isMatch(test.id.slice(fileId.length + 1)));
     if (named.length > 0) return named;
-    // srtctl's selectors: `base`, or a zip group by its key.
+    // Selectors that are no variant's ID: `base`, a zip group's key, one of TensorRT-LLM's modes.
     const selected = loadCases(`${this.#files.get(fileId)?.[0]?.path}:${variant}`, fileId, this.#options);
     return selected.filter((test) => test.id !== fileId);
   }
@@ -105,7 +105,7 @@ export class Library {
     if (known) return known;
     const clash = { file: file.path, message: `has the same ID as ${twin?.path}; rename one of them` };
     const tests = twin
-      ? [{ id, file: file.path, name: id, tags: [], errors: [clash], warnings: [] }]
+      ? [{ id, file: file.path, name: id, tags: [], isUnexpanded: true, errors: [clash], warnings: [] }]
       : loadCases(file.path, id, this.#options);
     this.#loaded.set(id, tests);
     for (const test of tests) this.#byId.set(test.id, test);
@@ -113,12 +113,22 @@ export class Library {
   }
 }
 
-/** A broken file's tags are unknown, and dropping it in silence would be a false green. */
 function mayHideTag(test: LoadedCase, tag: string): boolean {
-  if (test.errors.length === 0 || test.tags.length > 0) return false;
+  return test.errors.length > 0 && test.tags.length === 0 && mayMention(test.file, tag);
+}
+
+function mayHideVariant({ id, file, isUnexpanded }: LoadedCase, glob: string): boolean {
+  if (!isUnexpanded) return false;
+  const fits = (start: string) => picomatch.isMatch(id, start || "\0", { bash: true, dot: true });
+  if (glob.includes(":")) return fits(glob.replace(/:.*/s, ""));
+  // A variant's name has no `/`, so it can be meant only by what follows the last one.
+  return fits(glob.replace(/\*[^/]*$/, "*")) && mayMention(file, glob.match(/[\w.-]+/g)?.at(-1) ?? "");
+}
+
+function mayMention(file: string, word: string): boolean {
   try {
-    const text = readTextFile(test.file);
-    return text.includes(tag) || /^extends\b/m.test(text);
+    const text = readTextFile(file);
+    return text.includes(word) || /^[^#\n]*\bextends["']?\s*:/m.test(text);
   } catch {
     return true;
   }

@@ -134,13 +134,16 @@ function fromList(entries: ListEntry[], library: Library): Omit<Selection, "list
       const test = unmatched(entry, library);
       chosen.set(test.id, test);
     }
+    // A broken file that only may be meant is neither excluded nor waived: it may hold other tests too.
+    const isSparing = entry.excludes || entry.skip !== undefined;
+    const spared = new Set(isSparing ? library.matching(entry.pattern, true).map(({ id }) => id) : []);
     for (const match of matches) {
       const earlier = chosen.get(match.id) ?? match;
       const { timeLimitSeconds } = entry;
       const test = timeLimitSeconds ? { ...earlier, listing: { ...earlier.listing, timeLimitSeconds } } : earlier;
-      const skip = entry.skip === undefined ? undefined : { reason: entry.skip, location: entry.location };
-      if (entry.excludes) excluded.add(match.id);
-      else chosen.set(match.id, skip ? { ...test, skip } : test);
+      const skip = entry.skip !== undefined && spared.has(match.id) && { reason: entry.skip, location: entry.location };
+      if (!entry.excludes) chosen.set(match.id, skip ? { ...test, skip } : test);
+      else if (spared.has(match.id)) excluded.add(match.id);
     }
   }
   const tests = [...chosen.values()].filter((test) => !excluded.has(test.id));

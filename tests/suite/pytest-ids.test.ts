@@ -7,7 +7,7 @@ import { trtllmConfig } from "../support/trtllm.ts";
 
 const PYTEST = "test_disagg.py::TestDisaggBenchmark::test_benchmark";
 
-function select(lines, env = {}) {
+function select(lines, env = {}, files = {}) {
   const root = folderWith({
     "package.json": "{}",
     "test_configs/disagg/perf/m_001.yaml": trtllmConfig(),
@@ -15,6 +15,7 @@ function select(lines, env = {}) {
     "test_configs/templates/blank.yaml": "",
     "test_configs/wideep/perf/m_1k1k.yaml": trtllmConfig({ metadata: { supported_gpus: ["GB300"] } }),
     "list.txt": lines?.join("\n") ?? "",
+    ...files,
   });
   const project = openProject(root, env, { testlist: lines && "list.txt" }, () => {});
   return { ...selectTests(project.settings, loadOptionsOf(project), root), settings: project.settings };
@@ -31,6 +32,11 @@ test.for([
   ["  - perf/test_perf_sanity.py::test_e2e[aggr_upload-ctx_only-m_1k1k] ISOLATION", "wideep/perf/m_1k1k:ctx_only"],
 ])("%s names %s", ([line, id]) => {
   expect(select([line]).tests).toMatchObject([{ id, errors: [] }]);
+});
+
+test("a mode is found by its ID although the launcher's rules refuse the file", () => {
+  const files = { "test_configs/short.yaml": trtllmConfig({ benchmark: { input_length: 120 } }) };
+  expect(select(["short:e2e"], {}, files).tests).toMatchObject([{ id: "short:e2e", errors: [] }]);
 });
 
 test("TIMEOUT is the job's time limit, and SKIP waives", () => {

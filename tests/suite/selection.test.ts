@@ -59,6 +59,27 @@ describe("a test list", () => {
     expect(select("broken:override_x", { files }).ids).toEqual(["invalid broken"]);
   });
 
+  test.for([
+    ["gb200/*:override_low", [MANY[1], "invalid gb200/torn"]],
+    ["*low*", [MANY[1], "invalid gb200/torn"]],
+    ["*high", [MANY[0]]],
+    ["*/deep/*low", [MANY[1]]],
+    ["gb200/torn\n!gb200/torn:override_low", ["invalid gb200/torn"]],
+    ["gb200/torn\n!*low*", ["invalid gb200/torn"]],
+    ["gb200/torn\n!tag:slow", ["invalid gb200/torn"]],
+    ["gb200/torn\ngb200/torn:override_low SKIP (bug 1)", ["invalid gb200/torn"]],
+    ["gb200/one\ngb200/torn\n!*/torn", ["gb200/one"]],
+  ])("with a file whose variants are unknown, %j selects %j and waives nothing", ([list, ids]) => {
+    const selection = select(list, { files: { "configs/gb200/torn.yaml": "override_low: {test: {tags: [slow]}\n" } });
+    expect(selection.ids).toEqual(ids);
+    expect(selection.tests.filter(({ skip }) => skip)).toEqual([]);
+  });
+
+  test("a broken file may have a tag from what its base extends", () => {
+    const files = { "configs/heir.yaml": "base:\n  extends: _gone.yaml\n" };
+    expect(select("tag:nightly", { files }).ids).toEqual(["gb200/one", "invalid heir"]);
+  });
+
   test("counts what another GPU type or a rehearsal leaves out", () => {
     expect(select("*", { flags: { gpu_type: "gb200" } })).toMatchObject({
       ids: ["gb200/one"],
