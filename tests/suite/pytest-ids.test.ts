@@ -56,6 +56,7 @@ test("a line that names no config is an invalid test, with the nearest one", () 
 test("GPU_TYPE selects by supported_gpus, and is GB200 if unset", () => {
   expect(select(undefined)).toMatchObject({ tests: [{ id: "disagg/perf/m_001" }], leftOut: { "not for gb200": 1 } });
   expect(idsOf(select(undefined, { GPU_TYPE: "GB200_LYRIS" }))).toEqual(["disagg/perf/m_001"]);
+  expect(idsOf(select(undefined, { DISAGG_GPU_TYPE: "GB200_LYRIS" }))).toEqual(["disagg/perf/m_001"]);
   expect(select(undefined, { GPU_TYPE: "GB300" }).tests.map(({ gpuType }) => gpuType)).toEqual(["gb300", "gb300"]);
   expect(idsOf(select(undefined, { GPU_TYPE: "GB200", DISAGG_GPU_TYPE: "h100" }))).toEqual([]);
 });

@@ -51,7 +51,9 @@ function read(written: Mapping, options: LoadOptions): Translation {
   const common = {
     findings,
     own: config,
-    ...gpu,
+    // The `gpu_type` setting leaves out the tests of any other name, and may be more than a family: `gb200_lyris`.
+    gpuType: options.gpuType && familyOf(options.gpuType) === gpu.gpuType ? options.gpuType : gpu.gpuType,
+    unsuited: gpu.unsuited,
     model: { path: model_dir_name ?? model_name ?? config.environment?.model_path, precision },
     secrets: reading.secrets.values,
     stored: tree,
@@ -81,12 +83,15 @@ function withImageRespelt(tree: Mapping): Mapping {
 }
 
 function chooseGpu({ config, isPerfSanity }: Reading): { gpuType: string; unsuited: LoadedCase["unsuited"] } {
-  const family = (name: string): string => name.trim().toLowerCase().replace(/_.*/, "");
-  const supported = asList(config.metadata?.supported_gpus ?? ALL_GPUS).map(family);
+  const supported = asList(config.metadata?.supported_gpus ?? ALL_GPUS).map(familyOf);
   const chosen = config.metadata?.gpu_type;
-  const wanted = family(chosen ?? USUAL_GPU);
+  const wanted = familyOf(chosen ?? USUAL_GPU);
   if (supported.includes(wanted)) return { gpuType: wanted, unsuited: undefined };
   // The successor's lists say for themselves what they run on.
   const unsuited = chosen || !isPerfSanity ? { reason: `not for ${wanted}`, isAssumed: !chosen } : undefined;
   return { gpuType: supported[0] ?? wanted, unsuited };
+}
+
+function familyOf(gpuType: string): string {
+  return gpuType.trim().toLowerCase().replace(/_.*/, "");
 }
