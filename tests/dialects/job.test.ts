@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { caseOf, errorsOf, jobOf, matching, SGLANG, SIMULATOR, warningsOf } from "./load.ts";
 
@@ -187,6 +188,19 @@ test("reads services of each kind", () => {
   ]);
   expect(job.discovery.etcd?.external).toBe("http://etcd.example:2379");
   expect(job.telemetry.exporters.map(({ port }) => port)).toEqual([9500, 9101]);
+});
+
+test.each([
+  [String.raw`\[[^\]]+\] died`, "[rank 3] died", "[] died"],
+  [String.raw`^[\w\-.]+ died`, "gpu-3.rack died", "gpu/3 died"],
+  [String.raw`^[a\-z]$`, "-", "b"],
+  [String.raw`^Error[^\n]*fatal`, "Error on node 2: fatal", "Error"],
+  [String.raw`^[\^\[.]\t[^]-]$`, "[\ta", "[\t]"],
+  [String.raw`^[[:digit:]]+[\^]$`, "12^", "ab^"],
+])("grep -E reads %s as it was meant", (pattern, hit, miss) => {
+  const { fatalPatterns } = jobOf(`${SGLANG}health_check: {extra_fatal_log_patterns: ['${pattern}']}`).health;
+  const { stdout } = spawnSync("grep", ["-E", "-e", fatalPatterns[0]], { input: `${hit}\n${miss}\n` });
+  expect(String(stdout)).toBe(`${hit}\n`);
 });
 
 test("telemetry's frequency is seconds for power, and hertz for the scraper", () => {

@@ -46,6 +46,7 @@ test.each([
   ["services: [{name: a, command: [x], readiness: {}}]", /exactly one/],
   ["services: [{name: etcd, placement: {node: dedicated}}, {name: nats}]", /both are dedicated/],
   ["services: [{name: s, type: mooncake-store}]", /needs a service of type mooncake-master/],
+  ["health_check: {extra_fatal_log_patterns: ['[\\S,]']}", /\\S inside \[…\] is not supported/],
   ["slurm: {time_limit: 14400}", /ambiguous/],
   ["slurm: {time_limit: soon}", /HH:MM:SS/],
   ['slurm: {account: "a\\nb"}', /one line of text/],
