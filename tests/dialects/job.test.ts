@@ -133,6 +133,11 @@ test("the site fills in defaults, aliases and mounts", () => {
   });
 });
 
+test("`false` drops a directive of the site's", () => {
+  const site = { default_sbatch_directives: { exclusive: "true", qos: "low" } };
+  expect(jobOf(`${SGLANG}sbatch_directives: {exclusive: false}`, { site }).slurm.directives).toEqual({ qos: "low" });
+});
+
 test.each([
   ["4:00:00", 14_400],
   ["4:00", 240],

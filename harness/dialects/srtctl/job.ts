@@ -129,7 +129,7 @@ function readSlurm({ recipe, site, variables, findings }: Reading, tree: Mapping
     account: account ?? site.default_account ?? (variables.SLURM_ACCOUNT || undefined),
     partition: partition ?? site.default_partition ?? (variables.SLURM_PARTITION || undefined),
     timeLimitSeconds: typeof limit === "number" ? limit : 0,
-    directives: { ...slurmOptions(site.default_sbatch_directives), ...slurmOptions(recipe.sbatch_directives) },
+    directives: slurmOptions(site.default_sbatch_directives, recipe.sbatch_directives),
     srunOptions: slurmOptions(recipe.srun_options),
     useGpusPerNode: site.use_gpus_per_node_directive ?? true,
     useSegment: site.use_segment_sbatch_directive ?? true,
