@@ -1,6 +1,7 @@
 import type { Static } from "typebox";
 import type { PodSettings } from "../model/pods.ts";
 import type { kubernetes } from "./catalogue/kubernetes.ts";
+import type { Findings } from "./findings.ts";
 
 type Written = Static<typeof kubernetes>;
 
@@ -50,6 +51,19 @@ export function podSettingsOf({ kubernetes: written = {} }: { kubernetes?: Writt
     }),
     ...(hasImex !== undefined && { imex: hasImex ? { claimTemplate: imex?.claim_template } : undefined }),
   };
+}
+
+/** A config's own settings. Its `rdma` is completed from the site's, which alone may know the device's name. */
+export function ownPodSettings(
+  own: { kubernetes?: Written },
+  site: { kubernetes?: Written },
+  findings: Findings,
+): PodSettings {
+  if (!own.kubernetes?.rdma) return podSettingsOf(own);
+  const rdma = { ...site.kubernetes?.rdma, ...own.kubernetes.rdma };
+  const isIdle = own.kubernetes.rdma.enabled === undefined && !rdma.enabled;
+  if (isIdle) findings.warn("kubernetes.rdma", "has no effect without `enabled: true`");
+  return podSettingsOf({ kubernetes: { ...own.kubernetes, rdma: isIdle ? undefined : rdma } });
 }
 
 /** Later ones win: key by key, and within the maps too. */

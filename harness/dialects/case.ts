@@ -1,6 +1,6 @@
 import { applyEdit } from "../config/edits.ts";
 import { asList } from "../config/fields.ts";
-import { mergePodSettings, podSettingsOf } from "../config/pod-settings.ts";
+import { mergePodSettings, ownPodSettings, podSettingsOf } from "../config/pod-settings.ts";
 import { inOrder } from "../config/problems.ts";
 import { redact } from "../config/secrets.ts";
 import { readResilience, readTestSettings } from "../config/test-settings.ts";
@@ -31,6 +31,7 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
   const allNames = storedNames.length > 0 ? new Set([...variantNames, ...storedNames]) : variantNames;
   const thresholds = readThresholds(own.thresholds ?? [], named, allNames, findings);
   const settings = readTestSettings(own.test ?? {}, findings);
+  const ownPods = ownPodSettings(own, options.site, findings);
 
   const errors = inOrder(findings.errors);
   const loaded: LoadedCase = {
@@ -60,7 +61,7 @@ export function loadVariant(dialect: Dialect, variant: Variant, context: Variant
     get seriesKey() {
       return seriesKeyOf(job, model, variables);
     },
-    pods: mergePodSettings(translation.pods ?? podSettingsOf(options.site), podSettingsOf(own)),
+    pods: mergePodSettings(translation.pods ?? podSettingsOf(options.site), ownPods),
     job,
     secrets,
     reporting: () => reporting,

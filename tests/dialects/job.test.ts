@@ -133,6 +133,16 @@ test("the site fills in defaults, aliases and mounts", () => {
   });
 });
 
+test("a config's `rdma` goes over the site's key by key", () => {
+  const site = { kubernetes: { rdma: { enabled: true, resource_name: "rdma/ib" } } };
+  const rdmaOf = (keys: string) => caseOf(`${SGLANG}kubernetes: {rdma: {${keys}}}`, { site }).pods?.rdma;
+  expect(["enabled: true", "count: 4", "enabled: false"].map(rdmaOf)).toEqual([
+    { resourceName: "rdma/ib" },
+    { resourceName: "rdma/ib", count: 4 },
+    undefined,
+  ]);
+});
+
 test("`false` drops a directive of the site's", () => {
   const site = { default_sbatch_directives: { exclusive: "true", qos: "low" } };
   expect(jobOf(`${SGLANG}sbatch_directives: {exclusive: false}`, { site }).slurm.directives).toEqual({ qos: "low" });

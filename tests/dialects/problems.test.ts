@@ -62,6 +62,7 @@ test.each([
 
 test.each([
   "reporting: {s3: {bucket: b, archive: [x]}}",
+  "kubernetes: {rdma: {resource_name: rdma/ib}}",
   "output: {log_dir: /x}",
   "host_setup: {commands: [x]}",
   "observability: {enable_otel: true}",
