@@ -76,6 +76,15 @@ test.each([
 });
 
 test.each([
+  "services: [{name: etcd}]",
+  "backend: {mooncake_kv_store: {}}",
+  "observability: {otel_endpoint: collector}",
+])("warns that %s has no effect without servers", (text) => {
+  const config = `engine: none\nbenchmark: {type: custom, command: x}\n${text}`;
+  expect(warningsOf(config)).toEqual(matching(/^3 .* has no effect: the engine `none`/));
+});
+
+test.each([
   ["", /empty/],
   ["- a", /expected a map/],
   [`# ${"x".repeat(1 << 20)}`, /limit of 1 MiB/],

@@ -72,6 +72,14 @@ test.each([
   expect(errorsOf(stringify(config), { files, set: [set] })).toEqual(matching(message));
 });
 
+test.each([
+  [RAY, "policy.shape=8xa100-80gb"],
+  [RAY, "run.working_dir_excludes=[data]"],
+  [JOB, "profiler.rank=all"],
+])("warns of idle key %#", (config, set) => {
+  expect(warningsOf(stringify(config), { files, set: [set] })).toEqual(matching(/has no effect/));
+});
+
 test("a managed manifest is refused as that, and for nothing else", () => {
   const text = "schema_version: 1\nname: m\ncompute: {cpus: 1}\nruntime: {env: [{name: A}]}\n";
   expect(errorsOf(text)).toEqual(matching(/^1 schema_version this is a managed workflow manifest/));

@@ -1,5 +1,26 @@
 import { type FrontendType, ROLES } from "../../model/serving.ts";
 import type { Reading } from "./reading.ts";
+import { serviceOfType } from "./services.ts";
+
+/** For the engine `none`. */
+export function warnOfServingKeys(reading: Reading): void {
+  const { recipe, findings } = reading;
+  const why = "the engine `none` starts no server";
+  reading.ignore("", recipe, ["frontend", "dynamo", "health_check", "profiling", "infra"], why);
+  reading.ignore("benchmark", recipe.benchmark, ["placement"], why);
+  reading.ignore("observability", recipe.observability, ["enable_otel", "otel_endpoint"], why);
+  reading.ignore("backend", recipe.backend, ["mooncake_kv_store"], why);
+  reading.ignore("resources", recipe.resources, ["spread_workers", "het_jobs"], "the engine `none` has no workers");
+  for (const type of ["etcd", "nats", "mooncake-master"] as const) {
+    const service = serviceOfType(reading, type);
+    if (service && service.enabled !== false) {
+      findings.warn(
+        service.key,
+        `has no effect: the engine \`none\` starts no ${type}. Give it a command, and no type`,
+      );
+    }
+  }
+}
 
 /** Warns of valid keys that this engine, frontend or layout does not read. */
 export function warnOfIdleKeys(reading: Reading, frontend: FrontendType): void {

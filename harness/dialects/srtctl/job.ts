@@ -6,14 +6,13 @@ import { type Mapping, treeAt } from "../../config/tree.ts";
 import { DEEPEP_FLAGS, isFabricType } from "../../model/fabric.ts";
 import type { Identity, Job, JobBase, Model, MountRequest, SlurmRequest } from "../../model/job.ts";
 import { checkEngineKeys } from "./engine.ts";
+import { warnOfServingKeys } from "./idle-keys.ts";
 import type { Reading } from "./reading.ts";
 import { checkServices, readServices } from "./services.ts";
 import { readServing } from "./serving.ts";
 import { slurmOptions } from "./slurm-options.ts";
 import { readTelemetry } from "./telemetry.ts";
 import { readWorkloads } from "./workloads.ts";
-
-const SERVING_SECTIONS = ["frontend", "dynamo", "health_check", "profiling", "infra"];
 
 export function readJob(reading: Reading, tree: Mapping): Job {
   const { recipe, site, findings } = reading;
@@ -45,9 +44,7 @@ export function readJob(reading: Reading, tree: Mapping): Job {
   let job: Job;
   if (reading.engine.type === "none") {
     if (recipe.roles) findings.error("roles", "the engine `none` has no workers. Ask for nodes with resources.nodes");
-    reading.ignore("", recipe, SERVING_SECTIONS, "the engine `none` starts no server");
-    reading.ignore("benchmark", recipe.benchmark, ["placement"], "the engine `none` starts no server");
-    reading.ignore("resources", recipe.resources, ["spread_workers", "het_jobs"], "the engine `none` has no workers");
+    warnOfServingKeys(reading);
     job = { kind: "ranks", ...base, nodes: recipe.resources?.nodes ?? usual.nodes, model };
   } else {
     if (recipe.resources?.nodes)

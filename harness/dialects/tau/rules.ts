@@ -22,6 +22,7 @@ export function checkRules(reading: Reading): void {
   checkVariables(reading);
   checkPriorities(reading);
   checkProfiler(reading);
+  warnOfIdleKeys(reading);
 }
 
 function isSet({ tree }: Reading, key: string): boolean {
@@ -144,4 +145,12 @@ function checkProfiler({ config: { profiler = {} }, findings, launcher }: Readin
   if (profiler.mode && !/^all$|\b0\b/.test(profiler.rank ?? "0")) {
     findings.error("profiler.rank", "would profile nothing: without torchrun there is only rank 0");
   }
+}
+
+function warnOfIdleKeys(reading: Reading): void {
+  const { config, findings, isRay } = reading;
+  const warn = (key: string, why: string) => isSet(reading, key) && findings.warn(key, `has no effect${why}`);
+  if (isRay) warn("policy.shape", ": a RayJob's size comes from `compute`");
+  if (!isSet(reading, "run.working_dir")) warn("run.working_dir_excludes", " without run.working_dir");
+  if (!config.profiler?.mode) warn("profiler.rank", " without profiler.mode");
 }
