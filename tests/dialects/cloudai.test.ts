@@ -114,6 +114,7 @@ it.each([
   [`${KV}backend = []`, /^f.toml:10 cmd_args.backend a sweep needs/],
   [`${KV}x = ${"[".repeat(80)}${"]".repeat(80)}`, /nested deeper than the limit of 64/],
   [`git_repo = []\n${KV}`, /^f.toml:1 git_repo unknown key. Did you mean git_repos\?/],
+  [`time_limit = 3600\n${KV}`, /^f.toml:1 time_limit the bare number 3600 is ambiguous/],
   [KV.replace(/docker.*\n/, ""), /^f.toml:5 cmd_args.docker_image_url is required/],
   [SCENARIO.replace('test_name = "kv"', 'test_name = "kw"'), /^f.toml:5 Tests\[0\].test_name no test is named kw/],
   [SCENARIO.replace('  id = "kv.1"', '  id = "kv.2"'), /^f.toml:21 .* no entry has the id kv.2. Did you mean kv.1\?/],

@@ -67,7 +67,7 @@ function readTest(tree: Mapping, template: Template, options: LoadOptions): Tran
   } else if (/^<.*>$/.test(image) && reading.images.forModel === undefined) {
     findings.warn("model.container", "is a placeholder: name an image here, or with --image");
   }
-  const job = withShellValues(readJob(reading, tree), findings);
+  const job = withShellValues(readJob(reading, treeAt(tree, ["time_limit"])), findings);
   const { secrets } = reading;
   return { findings, own: test, name: test.name, gpuType: gpuTypeOf(reading), job, model: {}, secrets: secrets.values };
 }

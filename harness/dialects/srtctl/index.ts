@@ -1,6 +1,7 @@
 import { RECIPE } from "../../config/catalogue/recipe.ts";
 import { check } from "../../config/check.ts";
 import { Findings } from "../../config/findings.ts";
+import { treeAt } from "../../config/tree.ts";
 import type { Dialect } from "../dialect.ts";
 import { sweepLists } from "../list-sweep.ts";
 import { gpuTypeOf, modelPathOf, readJob } from "./job.ts";
@@ -23,7 +24,7 @@ export const srtctl: Dialect = {
     if (engineKnown) findings.errors.push(...respell(recipe, tree));
 
     const reading = new Reading(recipe, findings, options);
-    const job = engineKnown ? readJob(reading, tree) : undefined;
+    const job = engineKnown ? readJob(reading, treeAt(tree, ["slurm", "time_limit"])) : undefined;
     return {
       findings,
       own: recipe,

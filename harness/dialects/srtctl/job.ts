@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { Recipe } from "../../config/catalogue/recipe.ts";
 import { readTimeLimit } from "../../config/time-limit.ts";
-import { type Mapping, treeAt } from "../../config/tree.ts";
+import type { Tree } from "../../config/tree.ts";
 import { DEEPEP_FLAGS, isFabricType } from "../../model/fabric.ts";
 import type { Identity, Job, JobBase, Model, MountRequest, SlurmRequest } from "../../model/job.ts";
 import { checkEngineKeys } from "./engine.ts";
@@ -14,7 +14,8 @@ import { slurmOptions } from "./slurm-options.ts";
 import { readTelemetry } from "./telemetry.ts";
 import { readWorkloads } from "./workloads.ts";
 
-export function readJob(reading: Reading, tree: Mapping): Job {
+/** `timeLimit` is the limit as written, which shows whether it is a bare number. */
+export function readJob(reading: Reading, timeLimit: Tree | undefined): Job {
   const { recipe, site, findings } = reading;
   checkEngineKeys(reading);
   checkServices(reading);
@@ -26,7 +27,7 @@ export function readJob(reading: Reading, tree: Mapping): Job {
   const base: JobBase = {
     gpuType: gpuTypeOf(reading),
     gpusPerNode: recipe.resources?.gpus_per_node ?? siteGpus ?? usual.gpusPerNode,
-    slurm: readSlurm(reading, tree),
+    slurm: readSlurm(reading, timeLimit),
     networkInterface: site.network_interface || undefined,
     srtctlRoot: site.srtctl_root,
     ...(site.srtctl_root && isOldCheckout(site.srtctl_root) && { srtctlIsOld: true }),
@@ -115,12 +116,9 @@ function readImage(reading: Reading): string | undefined {
   return reading.image("model.container", written);
 }
 
-function readSlurm({ recipe, site, variables, findings }: Reading, tree: Mapping): SlurmRequest {
+function readSlurm({ recipe, site, variables, findings }: Reading, written: Tree | undefined): SlurmRequest {
   const { account, partition, time_limit } = recipe.slurm ?? {};
-  const limit = readTimeLimit(
-    time_limit ?? site.default_time_limit ?? "01:00:00",
-    treeAt(tree, ["slurm", "time_limit"]),
-  );
+  const limit = readTimeLimit(time_limit ?? site.default_time_limit ?? "01:00:00", written);
   if (typeof limit !== "number") findings.error("slurm.time_limit", limit.message);
   return {
     account: account ?? site.default_account ?? (variables.SLURM_ACCOUNT || undefined),
