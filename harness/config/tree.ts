@@ -34,7 +34,7 @@ export function isNull(tree: Tree | undefined): boolean {
 
 function childOf(tree: Tree | undefined, step: string | number): Tree | undefined {
   if (tree?.kind === "map") return tree.entries.get(String(step));
-  return tree?.kind === "list" && typeof step === "number" ? tree.items[step] : undefined;
+  return tree?.kind === "list" && typeof step === "number" ? tree.items.at(step) : undefined;
 }
 
 export function treeAt(tree: Tree | undefined, path: Path): Tree | undefined {
@@ -74,8 +74,9 @@ export function mapChildren<T extends Tree>(tree: T, change: (child: Tree, step:
 
 /** A copy without the value at `path`, which need not exist. */
 export function without<T extends Tree>(tree: T, path: Path): T {
-  const [step, ...rest] = path;
-  if (step === undefined || !treeAt(tree, path)) return tree;
+  const [first, ...rest] = path;
+  if (first === undefined || !treeAt(tree, path)) return tree;
+  const step = tree.kind === "list" && Number(first) < 0 ? tree.items.length + Number(first) : first;
   if (rest.length > 0) return mapChildren(tree, (child, each) => (each === step ? without(child, rest) : child));
   if (tree.kind === "list") return { ...tree, items: tree.items.filter((_, index) => index !== step) };
   return withEntry(tree as Mapping, String(step), undefined) as T;

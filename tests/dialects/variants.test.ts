@@ -199,6 +199,13 @@ describe("--set and --unset", () => {
     expect(engine).toMatchObject({ settings: { decode_ms: 1 } });
   });
 
+  test("both count a negative index from the end", () => {
+    const edits = { set: ["benchmark.concurrencies[-2]=3"], unset: ["benchmark.concurrencies[-1]"] };
+    expect(jobOf(SIMULATOR.replace("[2]", "[1, 2, 4]"), edits).workloads.benchmark).toMatchObject({
+      concurrencies: [1, 3],
+    });
+  });
+
   test.each([
     ["benchmark.ils=1", /Did you mean benchmark.isl\? \(from --set benchmark.ils\)/],
     ["benchmark.isl=x", /whole number.*from --set/],
