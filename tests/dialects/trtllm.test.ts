@@ -50,6 +50,11 @@ describe("placeholders", () => {
     expect(jobOf(trtllmConfig(), { env, set: ["model.container=/next.sqsh"] }).image).toBe("/next.sqsh");
   });
 
+  test("variables are filled into a file's own mounts", () => {
+    const config = trtllmConfig({ environment: { container_mount: "$SCRATCH/a:$SCRATCH/a:ro" } });
+    expect(jobOf(config, { env: { SCRATCH: "/s" } }).mounts).toEqual([{ source: "/s/a", target: "/s/a:ro" }]);
+  });
+
   test("a stored config keeps the values that it ran with, and no secret", () => {
     const secret = { environment: { server_env_var: "HF_TOKEN=hunter22 A=1" } };
     const first = caseOf(trtllmConfig(secret), { env, selector: "gen_only" });

@@ -138,7 +138,7 @@ function readMounts(reading: Reading, options: LoadOptions): MountRequest[] {
       target,
     })),
     ...own.map((each) => {
-      const [source = "", ...rest] = each.trim().split(":");
+      const [source = "", ...rest] = expand(reading, key, each.trim(), options).split(":");
       reading.isFilled(key, each);
       return { source, target: rest.join(":") || source };
     }),
