@@ -1,7 +1,13 @@
 import type { Problem } from "../model/problem.ts";
+import { formatPath, originAt, type Path, type Tree } from "./tree.ts";
 
-/** A key that was set by a flag has no line. */
-export type Locate = (key: string) => Omit<Problem, "message">;
+type Locate = (key: string) => Omit<Problem, "message">;
+
+/** Where a key stands. One that was set by a flag has no line. */
+export function placeAt(tree: Tree, path: Path): Omit<Problem, "message"> {
+  const origin = originAt(tree, path);
+  return Object.assign({}, "flag" in origin ? { file: origin.file } : origin, { key: formatPath(path) });
+}
 
 /** The problems of one variant. Keys are given in the newest spelling, and reported in the user's. */
 export class Findings {

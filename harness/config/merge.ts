@@ -18,8 +18,7 @@ function mergeMaps(base: Mapping, over: Mapping, keepNulls: boolean): Mapping {
   for (const [key, value] of over.entries) {
     const earlier = entries.get(key);
     if (isNull(value) && (!isNull(earlier) || !keepNulls)) entries.delete(key);
-    else if (value.kind !== "map") entries.set(key, value);
-    else if (earlier?.kind === "map") entries.set(key, mergeMaps(earlier, value, keepNulls));
+    else if (value.kind === "map" && earlier?.kind === "map") entries.set(key, mergeMaps(earlier, value, keepNulls));
     else entries.set(key, value);
   }
   return { ...over, entries };

@@ -1,16 +1,7 @@
 import { check } from "../../config/check.ts";
-import { Findings } from "../../config/findings.ts";
+import { Findings, placeAt } from "../../config/findings.ts";
 import { readToml } from "../../config/toml.ts";
-import {
-  formatPath,
-  type Mapping,
-  originAt,
-  type Path,
-  parsePath,
-  problemAt,
-  textOf,
-  treeAt,
-} from "../../config/tree.ts";
+import { type Mapping, type Path, parsePath, problemAt, textOf, treeAt } from "../../config/tree.ts";
 import type { Problem } from "../../model/problem.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import type { Dialect, Translation } from "../dialect.ts";
@@ -89,6 +80,5 @@ function locate(tree: Mapping, key: string): Omit<Problem, "message"> {
   let spelt = theirs + key.slice(ours.length);
   if (spelt === "cmd_args.model_cfg" && treeAt(tree, ["cmd_args", "model_config"])) spelt = "cmd_args.model_config";
   const path: Path = (parsePath(spelt) ?? [spelt]).map((step) => (/^\d+$/.test(String(step)) ? Number(step) : step));
-  const origin = originAt(tree, path);
-  return { ...("flag" in origin ? { file: origin.file } : origin), key: formatPath(path) };
+  return placeAt(tree, path);
 }

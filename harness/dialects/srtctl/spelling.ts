@@ -1,7 +1,8 @@
 import { ENGINE_KEYS } from "../../config/catalogue/engine.ts";
 import { RECIPE, type Recipe } from "../../config/catalogue/recipe.ts";
 import { type Field, keysOf } from "../../config/fields.ts";
-import { formatPath, type Mapping, originAt, type Path, parsePath, problemAt, treeAt } from "../../config/tree.ts";
+import { placeAt } from "../../config/findings.ts";
+import { type Mapping, type Path, parsePath, problemAt, treeAt } from "../../config/tree.ts";
 import type { Problem } from "../../model/problem.ts";
 
 /** The keys of schema 1 that schema 2 only spells differently. */
@@ -88,7 +89,5 @@ function spell(tree: Mapping, key: string): Path {
 }
 
 export function locate(tree: Mapping, key: string): Omit<Problem, "message"> {
-  const path = spell(tree, key);
-  const origin = originAt(tree, path);
-  return Object.assign({}, "flag" in origin ? { file: origin.file } : origin, { key: formatPath(path) });
+  return placeAt(tree, spell(tree, key));
 }

@@ -3,7 +3,7 @@ import { TAU } from "../../config/catalogue/tau.ts";
 import { check } from "../../config/check.ts";
 import { applyEdit } from "../../config/edits.ts";
 import { type Field, fieldAt } from "../../config/fields.ts";
-import { Findings } from "../../config/findings.ts";
+import { Findings, placeAt } from "../../config/findings.ts";
 import { podSettingsOf } from "../../config/pod-settings.ts";
 import { SecretKeeper } from "../../config/secrets.ts";
 import {
@@ -115,6 +115,5 @@ function standAlone(tree: Mapping): Mapping {
 function locateIn(tree: Mapping, key: string): ReturnType<Findings["locate"]> {
   const isWritten = treeAt(tree, key.split(".")) !== undefined;
   const spelt = key === "model.container" ? aliased(tree, "image").key : (!isWritten && SPELLINGS[key]) || key;
-  const origin = originAt(tree, parsePath(spelt) ?? [spelt]);
-  return { ...("flag" in origin ? { file: origin.file } : origin), key: spelt };
+  return placeAt(tree, parsePath(spelt) ?? [spelt]);
 }

@@ -1,4 +1,5 @@
-import { formatPath, type Mapping, originAt, parsePath } from "../../config/tree.ts";
+import { placeAt } from "../../config/findings.ts";
+import { type Mapping, parsePath } from "../../config/tree.ts";
 import type { Problem } from "../../model/problem.ts";
 
 /** The keys that the planner asks about, as this format spells them. The first that fits holds. */
@@ -31,7 +32,5 @@ const SPELLINGS: [RegExp, string][] = [
 export function locate(tree: Mapping, key: string): Omit<Problem, "message"> {
   const [pattern, spelling] = SPELLINGS.find(([each]) => each.test(key)) ?? [/^/, ""];
   const spelt = key.replace(pattern, spelling);
-  const path = parsePath(spelt) ?? [spelt];
-  const origin = originAt(tree, path);
-  return { ...("flag" in origin ? { file: origin.file } : origin), key: formatPath(path) };
+  return placeAt(tree, parsePath(spelt) ?? [spelt]);
 }
