@@ -122,11 +122,11 @@ export type Probe = { label: string; timeoutSeconds: number; intervalSeconds: nu
   | { kind: "http"; url: Text; body?: Text; status?: number; counts?: JsonCount[]; requestTimeoutSeconds?: number }
 );
 
-/** A number read from a JSON response, and the least that it may be. Paths are dotted. */
-export type JsonCount = {
-  label: string;
-  atLeast: number;
-} /** The items of a list whose fields each hold one of the given values. */ & (
+/**
+ * A number read from a JSON response, and the least that it may be. Paths are dotted. `list` counts the items whose
+ * fields each hold one of the values in `where`.
+ */
+export type JsonCount = { label: string; atLeast: number } & (
   | { list: string; where?: Record<string, string[]> }
   | { sum: string[] }
 );

@@ -63,7 +63,7 @@ export interface TrtllmEngine {
   packAcrossNodes: boolean;
   /** Workers led by one node start this many at a time; 0 starts all at once. */
   sequentialNodeStart: number;
-  /** If absent: for prefill and decode on GB200 and GB300. */
+  /** If absent: for prefill and decode on GB200, GB300 and `vrnvl72`. */
   numaMemoryBind?: boolean;
   /** `numaMemoryBind: true` holds for aggregated workers too. */
   bindsAggregated?: boolean;

@@ -10,7 +10,7 @@ import { identity, observability, profiling, telemetry } from "./observation.ts"
 import { reporting } from "./reporting.ts";
 import { services } from "./services.ts";
 
-/** What the harness adds to a file of any dialect. */
+/** What the harness adds to a recipe. Every dialect takes `thresholds`, `resilience` and `test`. */
 export const OWN_KEYS = { thresholds, accuracy, resilience, test, kubernetes };
 
 /** Keys that say how a file becomes variants. They are gone by the time that a variant is checked. */

@@ -73,7 +73,7 @@ function read(written: Mapping, options: LoadOptions): Translation {
   };
 }
 
-/** `disagg bisect` calls the image `model.container`, whatever the format. */
+/** So that `disagg bisect --key model.container` works here too. */
 function withImageRespelt(tree: Mapping): Mapping {
   const model = tree.entries.get("model");
   const value = model?.kind === "map" && model.entries.size === 1 && treeAt(model, ["container"]);
