@@ -130,7 +130,9 @@ function fromList(entries: ListEntry[], library: Library): Omit<Selection, "list
   const excluded = new Set<string>();
   for (const entry of entries) {
     const matches = library.matching(entry.pattern);
-    if (matches.length === 0) {
+    // A variant that its file lacks comes back as an invalid test, which an exclusion would hide.
+    const isMiss = ({ id, isUnexpanded }: LoadedCase) => entry.excludes && isUnexpanded && id.includes(":");
+    if (matches.every(isMiss)) {
       const test = unmatched(entry, library);
       chosen.set(test.id, test);
     }

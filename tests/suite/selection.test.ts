@@ -45,6 +45,7 @@ describe("a test list", () => {
     ["configs\\h100\\my config.yaml", ["h100/my_config"]],
     ["\ufeff# note\r\n\r\n\t gb200/one\u00a0 # why\r\n", ["gb200/one"]],
     ["gb200/one\ngb200/deep/many:override_mid", ["gb200/one", "invalid gb200/deep/many:override_mid"]],
+    ["gb200/one\n!gb200/deep/many:override_mid", ["gb200/one", "invalid !gb200/deep/many:override_mid"]],
     [
       "gb200/one\n!gb200/won\ntag:nitely\ngb300/*",
       ["gb200/one", "invalid !gb200/won", "invalid tag:nitely", "invalid gb300/*"],
