@@ -1,5 +1,5 @@
 import type { Static } from "typebox";
-import { METRIC_NAMES, metricInfo } from "../metrics/table.ts";
+import { LOGGED, METRIC_NAMES, metricInfo } from "../metrics/table.ts";
 import type { Threshold } from "../model/case.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { HYPOTHESIS_DEFAULTS, type threshold } from "./catalogue/judgement.ts";
@@ -78,11 +78,21 @@ function checkThreshold(entry: Written, key: string, findings: Findings): void {
   }
   if (tolerance !== undefined && hypothesis)
     findings.error(`${key}.hypothesis`, "give tolerance or hypothesis, not both");
+  if (letsZeroPass(entry)) {
+    const advice = typeof tolerance === "number" ? `. For a percentage, write ${tolerance}%` : "";
+    findings.error(`${key}.tolerance`, `is no smaller than the reference, and would let even 0 pass${advice}`);
+  }
   entry.best_within?.forEach((limit, index) => {
     const at = `${key}.best_within[${index}]`;
     checkLimits(limit, at, findings);
     if (limit.min === undefined && limit.max === undefined) findings.error(at, "has no limit: give min or max");
   });
+}
+
+/** Only a logged figure, such as a reward, can be negative. */
+function letsZeroPass({ metric, reference = 0, tolerance = 0 }: Written): boolean {
+  if (reference <= 0 || metricInfo(metric)?.better !== "higher" || metric.startsWith(LOGGED)) return false;
+  return typeof tolerance === "number" ? tolerance >= reference : fractionOf(tolerance) >= 1;
 }
 
 function checkLimits(

@@ -28,6 +28,8 @@ test.each([
   ["{metric: accuracy, min: 1, tolerance: 1%}", /needs a reference/],
   ["{metric: accuracy, reference: 1, tolerance: -1%}", /expected a percentage/],
   ["{metric: accuracy, reference: 1, tolerance: 1%, hypothesis: true}", /not both/],
+  ["{metric: accuracy, reference: 0.9, tolerance: 5}", /would let even 0 pass.*5%/],
+  ["{metric: output_throughput, reference: 900, tolerance: 100%}", /would let even 0 pass/],
   ["{metric: input_tokens, reference: 1, tolerance: 1%}", /neither higher nor lower/],
   ["{metric: accuracy, min: 1, best_within: [{metric: accuracy}]}", /best_within\[0\] has no limit/],
   ["{metric: accuracy, min: 1, when: {variant: fast}}", /no variant matches fast/],
