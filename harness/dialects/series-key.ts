@@ -41,14 +41,21 @@ export function seriesKeyOf(
     benchmark: describeWorkload(benchmark, {}),
     // Only what differs from the defaults: adding an evaluation should not start the load's history afresh.
     accuracy: Object.fromEntries(
-      accuracy.map((each) => [
-        each.type,
+      accuracy.map((each, index) => [
+        nameAmong(accuracy, index),
         describeWorkload(each, { ...WORKLOAD_KEYS[each.type].defaults, type: each.type }),
       ]),
     ),
     requires_env: Object.fromEntries(Object.entries(variables).filter(([name, value]) => !isSecret(name, value ?? ""))),
   };
   return Object.fromEntries(flatten(description).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** `lm-eval`, then `lm-eval#2`. */
+function nameAmong(workloads: Workload[], index: number): string {
+  const { type } = workloads[index] as Workload;
+  const earlier = workloads.slice(0, index).filter((each) => each.type === type).length;
+  return earlier === 0 ? type : `${type}#${earlier + 1}`;
 }
 
 function describeWorkload(workload: Workload, defaults: Record<string, unknown>): object {
