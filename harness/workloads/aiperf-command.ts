@@ -11,6 +11,8 @@ type Measurement = Omit<Expectation, "step" | "files">;
 const OFFLINE_VARIABLES = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"];
 /** Given a trace with no timestamps, aiperf would send its default of ten requests and stop. */
 const WHOLE_TRACE = `grep -q '"timestamp"' "$0" || set -- "$@" --request-count "$(grep -c '[^[:space:]]' "$0")"; exec "$@"`;
+/** The most that it accepts. By default each of its workers opens 2,500, and further requests wait without a word. */
+const CONNECTION_LIMIT = "65000";
 const MOVES_RESULTS = /^(output-)?artifact-dir$|^profile-export-(file|prefix)$|^num-profile-runs$/;
 const CHANGES_COUNT = /^(benchmark-duration|request-count|num-requests|conversation-.*|num-(conversations|sessions))$/;
 const CHANGES_LENGTH = /osl|output-tokens|seq-dist|sequence-distribution|input-file|public-dataset/;
@@ -94,7 +96,7 @@ export function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: 
     // Kimi's tokenizers import tiktoken, which older releases do not bring.
     prelude: [ensureAiperf(bench.aiperf_package, "tiktoken")],
     wrapper,
-    env: { AIPERF_HTTP_SO_RCVTIMEO: "120" },
+    env: { AIPERF_HTTP_SO_RCVTIMEO: "120", AIPERF_HTTP_CONNECTION_LIMIT: CONNECTION_LIMIT },
   });
 }
 

@@ -115,6 +115,11 @@ describe("aiperf_args", () => {
   });
 });
 
+it("lets one worker of aiperf hold every stream, unless the config sets a limit", () => {
+  const limit = (more) => planOf({ ...AIPERF, concurrencies: [4096], ...more }).steps[0].env.AIPERF_HTTP_CONNECTION_LIMIT;
+  expect([limit({}), limit({ env: { AIPERF_HTTP_CONNECTION_LIMIT: "9" } })]).toEqual(["65000", "9"]);
+});
+
 it("warns of the offline setting under which aiperf cannot load the model's tokenizer", () => {
   const context = { env: { HF_HUB_OFFLINE: "1" } };
   expect(planOf(AIPERF, context).warnings[0].message).toContain("HF_HUB_OFFLINE");
