@@ -29,7 +29,7 @@ export function check(bench: AiperfWorkload, draft: Draft): void {
     );
   }
   for (const key of Object.keys(bench.aiperf_args ?? {})) {
-    const name = key.replace(/^--/, "").replaceAll("_", "-");
+    const name = flagName(key);
     if (MOVES_RESULTS.test(name)) draft.error(`aiperf_args.${key}`, "would move the results from where they are read");
     if (name === "concurrency" && bench.type !== "mooncake-router") {
       draft.error(`aiperf_args.${key}`, "would mislabel the results: set the benchmark's own concurrency instead");
@@ -45,8 +45,9 @@ export function measure(
   flags: Flags,
   measurement: Measurement,
 ): void {
-  const own = flagsFromConfig(bench.aiperf_args);
-  const sets = (pattern: RegExp): boolean => Object.keys(own).some((name) => pattern.test(name.replaceAll("_", "-")));
+  const given = Object.entries(bench.aiperf_args ?? {});
+  const own = flagsFromConfig(Object.fromEntries(given.map(([key, value]) => [flagName(key), value])));
+  const sets = (pattern: RegExp): boolean => Object.keys(own).some((name) => pattern.test(name));
   const urls = bench.aiperf_server_metrics === false ? [] : draft.context.metricsUrls;
   const isUnbounded = bench.type === "trace-replay" && !sets(CHANGES_COUNT);
   const wrapper = isUnbounded ? ["bash", "-c", WHOLE_TRACE, bench.trace_file] : undefined;
@@ -98,6 +99,11 @@ export function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: 
     wrapper,
     env: { AIPERF_HTTP_SO_RCVTIMEO: "120", AIPERF_HTTP_CONNECTION_LIMIT: CONNECTION_LIMIT },
   });
+}
+
+/** aiperf takes underscores for dashes, and refuses a flag that is given in both spellings. */
+function flagName(key: string): string {
+  return key.replace(/^--/, "").replaceAll("_", "-");
 }
 
 function artifactsOf(bench: AiperfWorkload, suffix: string): string {

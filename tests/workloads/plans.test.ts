@@ -109,6 +109,11 @@ describe("aiperf_args", () => {
     expect([expects[0].requests, expects[0].minOutputLength]).toEqual([undefined, 50]);
   });
 
+  it("replace ours also when spelt with underscores", () => {
+    const line = lineOf(planOf({ ...AIPERF, aiperf_args: { random_seed: 7, gpu_telemetry: true } }).steps[0]);
+    expect(line.match(/--random.seed \d+|--(no-)?gpu.telemetry/g)).toEqual(["--random-seed 7", "--gpu-telemetry"]);
+  });
+
   it("may not move or mislabel the results", () => {
     const { errors } = planOf({ ...AIPERF, aiperf_args: { "artifact-dir": "/x", concurrency: 9 } });
     expect(keysOf(errors)).toEqual(["benchmark.aiperf_args.artifact-dir", "benchmark.aiperf_args.concurrency"]);
