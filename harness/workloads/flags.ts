@@ -1,4 +1,5 @@
-import { isSecretValue, isSpeltNumber } from "../model/config-value.ts";
+import { toWord } from "../backends/serialize.ts";
+import type { ConfigValue } from "../model/config-value.ts";
 import type { Text } from "../model/text.ts";
 
 /** By name, without the dashes. `true` is a bare flag; `false` and `undefined` leave it out. */
@@ -27,8 +28,5 @@ export function flagsFromConfig(args: Record<string, unknown> = {}): Flags {
 }
 
 function wordOf(value: unknown): Text {
-  if (isSecretValue(value)) return { ref: "secret", name: value.$secret };
-  if (isSpeltNumber(value)) return value.$number;
-  if (typeof value !== "object") return String(value);
-  return JSON.stringify(value, (_, each) => (isSpeltNumber(each) ? Number(each.$number) : each));
+  return typeof value === "boolean" ? String(value) : toWord(value as ConfigValue);
 }

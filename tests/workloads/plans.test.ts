@@ -109,6 +109,11 @@ describe("aiperf_args", () => {
     expect([expects[0].requests, expects[0].minOutputLength]).toEqual([undefined, 50]);
   });
 
+  it("carry a secret inside a map as a reference", () => {
+    const { steps } = planOf({ ...AIPERF, aiperf_args: { "extra-inputs": { api_key: { $secret: "K" } } } });
+    expect(lineOf(steps[0])).toContain('--extra-inputs ignore_eos:true {"api_key": "secret"}');
+  });
+
   it("replace ours also when spelt with underscores", () => {
     const line = lineOf(planOf({ ...AIPERF, aiperf_args: { random_seed: 7, gpu_telemetry: true } }).steps[0]);
     expect(line.match(/--random.seed \d+|--(no-)?gpu.telemetry/g)).toEqual(["--random-seed 7", "--gpu-telemetry"]);
