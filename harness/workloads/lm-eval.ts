@@ -1,3 +1,5 @@
+import { toJson, toWord } from "../backends/serialize.ts";
+import { isConfigMap } from "../model/config-value.ts";
 import { joinText, type Text, text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
 import { shellQuote } from "../support/shell.ts";
@@ -16,13 +18,6 @@ export function planLmEval(evaluation: Workload<"lm-eval">, draft: Draft): void 
   for (const key of ["output_path", "predict_only"].filter((each) => each in given)) {
     draft.error(`lm_eval_args.${key}`, "would leave no scores where they are read");
   }
-  // The config's pairs add to ours.
-  const withGiven = (name: string, values: Record<string, Text | number | undefined>): Text | undefined => {
-    const pairs = Object.entries(values).flatMap(([key, value]) =>
-      value === undefined ? [] : [text`${key}=${value}`],
-    );
-    return joinText([...pairs, ...flagWords({ [name]: given[name] }).slice(1)], ",") || undefined;
-  };
 
   const flags = flagWords({
     model: chat ? "local-chat-completions" : "local-completions",
@@ -34,16 +29,16 @@ export function planLmEval(evaluation: Workload<"lm-eval">, draft: Draft): void 
     log_samples: true,
     output_path: inOutput(draft.folder),
     ...given,
-    model_args: withGiven("model_args", {
+    model_args: withGiven(evaluation, "model_args", {
       model: draft.context.servedName,
       base_url: text`${draft.url}/v1/${chat ? "chat/" : ""}completions`,
       num_concurrent: evaluation.num_threads,
       timeout: REQUEST_TIMEOUT_SECONDS,
-      tokenized_requests: "False",
+      tokenized_requests: false,
       tokenizer: chat ? undefined : draft.tokenizer(evaluation.tokenizer),
       max_length: evaluation.max_context_length,
     }),
-    gen_kwargs: withGiven("gen_kwargs", {
+    gen_kwargs: withGiven(evaluation, "gen_kwargs", {
       max_gen_toks: evaluation.max_tokens,
       temperature: evaluation.temperature,
       top_p: evaluation.top_p,
@@ -66,6 +61,21 @@ export function planLmEval(evaluation: Workload<"lm-eval">, draft: Draft): void 
     point: {},
     sign: { metric: "accuracy", ...(evaluation.tasks.length === 1 && { at: { task: evaluation.tasks.join() } }) },
   });
+}
+
+/** Our settings and then the config's. lm_eval takes `key=value` pairs or one JSON object, but no mixture. */
+function withGiven(
+  { lm_eval_args: args = {} }: Workload<"lm-eval">,
+  name: string,
+  values: Record<string, Text | number | boolean | undefined>,
+): Text | undefined {
+  const given = args[name] ?? args[`--${name}`];
+  const ours = Object.entries(values).flatMap(([key, value]) =>
+    value === undefined ? [] : [[key, typeof value === "object" ? { $text: value } : value] as const],
+  );
+  if (isConfigMap(given)) return toJson({ ...Object.fromEntries(ours), ...given });
+  const pairs = ours.map(([key, value]) => text`${key}=${typeof value === "object" ? value.$text : toWord(value)}`);
+  return joinText([...pairs, ...flagWords(flagsFromConfig({ [name]: given ?? null })).slice(1)], ",") || undefined;
 }
 
 /** Prelude lines that copy `task_file`, with its variables filled in, and the `utils.py` that it may import. */

@@ -136,6 +136,29 @@ it("warns of the offline setting under which aiperf cannot load the model's toke
   expect(planOf({ ...AIPERF, env: { HF_HUB_OFFLINE: "" } }, context).warnings).toEqual([]);
 });
 
+describe("lm_eval_args", () => {
+  const wordAfter = (name, lm_eval_args) => {
+    const { argv } = planOf({ type: "lm-eval", max_tokens: 64, lm_eval_args }).steps[0];
+    return shown(argv[argv.indexOf(name) + 1]);
+  };
+
+  it("add pairs to our pairs", () => {
+    expect(wordAfter("--model_args", { model_args: "max_retries=1" })).toMatch(/=False,max_retries=1$/);
+  });
+
+  it("merge a map with our settings into one JSON object", () => {
+    const args = { model_args: { timeout: 9 }, gen_kwargs: { chat_template_kwargs: { thinking: false } } };
+    expect(JSON.parse(wordAfter("--gen_kwargs", args))).toEqual({ max_gen_toks: 64, ...args.gen_kwargs });
+    expect(JSON.parse(wordAfter("--model_args", args))).toEqual({
+      model: "sim",
+      base_url: "http://localhost:8000/v1/chat/completions",
+      num_concurrent: 64,
+      timeout: 9,
+      tokenized_requests: false,
+    });
+  });
+});
+
 it("asks for a tokenizer where the job has no model", () => {
   expect(keysOf(planOf(AIPERF, { tokenizer: "" }).errors)).toEqual(["benchmark.tokenizer"]);
   expect(planOf({ ...AIPERF, tokenizer: "/t" }, { tokenizer: "" }).errors).toEqual([]);

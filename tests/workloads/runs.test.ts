@@ -74,6 +74,7 @@ describeWith(["lm-eval"], "with the real lm_eval", () => {
       include_path: join(folder, "tasks"),
       num_examples: 4,
       max_tokens: 64,
+      lm_eval_args: { model_args: { max_retries: 1 } },
     };
     const plan = planOf(evaluation, against(await simulateFleet({ decode: { kv_corruption: 0.5 } })));
     const results = await runPlan(plan, { ...serviceEnv(["lm-eval"]), ...OFFLINE, HF_HOME: join(folder, "cache") });
