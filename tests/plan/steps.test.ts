@@ -255,6 +255,16 @@ it("checks first that Node.js runs, if and where an agent needs it", () => {
   ]);
 });
 
+it("checks the Node.js of a client's own image, and the host's only if that is used too", () => {
+  const benchmark = { type: "sa-bench", isl: 8, osl: 8, concurrencies: [1], container_image: "client" };
+  const checked = (more) =>
+    planned({ benchmark, ...more })
+      .role("node_check")
+      .map(({ image }) => image);
+  expect(checked({})).toEqual(["client"]);
+  expect(checked({ accuracy: [{ type: "gsm8k", client: "builtin" }] })).toEqual(["client", undefined]);
+});
+
 it("runs the site's preamble first in each step that has a shell", () => {
   const { steps } = planned({}, { site: { default_bash_preamble: "ulimit -s unlimited" } });
   expect(new Set(steps.map(({ prelude }) => prelude[0]))).toEqual(new Set(["ulimit -s unlimited"]));
