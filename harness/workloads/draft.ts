@@ -39,6 +39,8 @@ export class Draft {
     this.folder = key === "benchmark" ? "accuracy" : this.name;
     this.endpoint = context.endpoint ?? { host: "", port: "" };
     this.url = text`http://${this.endpoint.host}:${this.endpoint.port}`;
+    const { container_image: image = "" } = this.#own;
+    if (/^\.?\//.test(image)) this.requireFile(image, "container_image");
   }
 
   /** A tool that runs in the model's image, or in the workload's own. Gives the step's name. */

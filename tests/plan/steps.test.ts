@@ -116,6 +116,16 @@ describe("the model", () => {
   });
 });
 
+it("needs a client's image file before submission", () => {
+  const { plan } = planned({
+    benchmark: { type: "custom", command: "true", container_image: "/images/client.sqsh" },
+    accuracy: [{ type: "mmlu", container_image: "org/evals:1" }],
+  });
+  expect(plan.prerequisites.slice(2)).toEqual([
+    { kind: "file", path: "/images/client.sqsh", key: "benchmark.container_image" },
+  ]);
+});
+
 describe("installing Dynamo", () => {
   const install = (dynamo) =>
     planned({ dynamo }, SITE)
