@@ -4,8 +4,8 @@ import { patternProblem } from "../parsers/index.ts";
 import type { WorkloadContext } from "./context.ts";
 import type { Draft } from "./draft.ts";
 
-export function planCustom(bench: Workload<"custom">, draft: Draft): void {
-  const { results = [], patterns = [] } = bench;
+/** Refuses the globs and patterns that could never give a result. */
+export function checkResults({ results = [], patterns = [] }: Workload<"custom" | "trtllm-client">, draft: Draft): void {
   for (const [index, glob] of results.entries()) {
     if (/^[/$~]|(^|\/)\.\.(\/|$)/.test(glob)) {
       draft.error(
@@ -18,6 +18,11 @@ export function planCustom(bench: Workload<"custom">, draft: Draft): void {
     const fault = patternProblem(pattern);
     if (fault) draft.error(`patterns.${index}`, fault);
   }
+}
+
+export function planCustom(bench: Workload<"custom">, draft: Draft): void {
+  const { results = [], patterns = [] } = bench;
+  checkResults(bench, draft);
   // An image sets itself up in its profile; on a host, the profile would replace the submitter's PATH.
   const shell = bench.container_image || draft.context.container ? "-lc" : "-c";
   draft.expect({

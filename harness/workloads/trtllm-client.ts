@@ -1,7 +1,7 @@
 import { type Text, text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
-import { patternProblem } from "../parsers/index.ts";
 import { ensureAiperf } from "./aiperf-command.ts";
+import { checkResults } from "./custom.ts";
 import { type Draft, inOutput, tagged } from "./draft.ts";
 import { type Flags, flagWords } from "./flags.ts";
 import { TOOLS_FOLDER } from "./python.ts";
@@ -30,7 +30,7 @@ done`;
 
 /** The three clients of TensorRT-LLM's disaggregated benchmark, with its flags and its folders. */
 export function planTrtllmClient(bench: Bench, draft: Draft): void {
-  if (bench.tool === "aiperf" && !bench.dataset_path) draft.error("dataset_path", "aiperf needs a trace to replay");
+  check(bench, draft);
   if (bench.warmup_requests > 0) {
     const flags = { ...randomPrompts(100, 10), "random-ids": true, "num-prompts": bench.warmup_requests };
     ownClient(bench, draft, "warmup", { ...flags, "non-streaming": true });
@@ -56,6 +56,17 @@ export function planTrtllmClient(bench: Bench, draft: Draft): void {
     lastStep = step;
   }
   expectPatterns(bench, draft, lastStep);
+}
+
+function check(bench: Bench, draft: Draft): void {
+  const { tool } = bench;
+  if (tool === "aiperf" && !bench.dataset_path) draft.error("dataset_path", "aiperf needs a trace to replay");
+  const read = { dataset_path: tool !== "sa-bench", package: tool === "sa-bench", aiperf_package: tool === "aiperf" };
+  for (const key of Object.keys(read) as (keyof typeof read)[]) {
+    if (bench[key] && !read[key]) draft.warn(key, `has no effect with tool: ${tool}`);
+  }
+  if (bench.results?.length && !bench.patterns?.length) draft.warn("results", "has no effect without patterns");
+  checkResults(bench, draft);
 }
 
 const CLIENTS: Record<Bench["tool"], (bench: Bench, draft: Draft, run: Run) => string> = {
@@ -163,10 +174,6 @@ function expectStepTimes(draft: Draft, { suffix, concurrency, folder }: Run, ste
 }
 
 function expectPatterns({ patterns = [], results = [] }: Bench, draft: Draft, step: string): void {
-  for (const [index, pattern] of patterns.entries()) {
-    const fault = patternProblem(pattern);
-    if (fault) draft.error(`patterns.${index}`, fault);
-  }
   if (patterns.length === 0) return;
   const files = results.length > 0 ? results : [draft.log];
   draft.expect({ label: "the config's own metrics", step, files, point: {}, patterns, onlyPatterns: true });

@@ -164,6 +164,26 @@ it("asks for a tokenizer where the job has no model", () => {
   expect(planOf({ ...AIPERF, tokenizer: "/t" }, { tokenizer: "" }).errors).toEqual([]);
 });
 
+describe("trtllm-client", () => {
+  const bench = { ...SA_BENCH, type: "trtllm-client" };
+
+  it.each([
+    ["trtllm", ["package", "aiperf_package"]],
+    ["sa-bench", ["dataset_path", "aiperf_package"]],
+    ["aiperf", ["package"]],
+  ])("warns of the keys that %s does not read", (tool, idle) => {
+    const options = { tool, dataset_path: "/d", package: "/p", aiperf_package: "/a", results: ["a.log"] };
+    expect(keysOf(planOf({ ...bench, ...options }).warnings)).toEqual(
+      [...idle, "results"].map((key) => `benchmark.${key}`),
+    );
+  });
+
+  it("refuses results outside the job's folder", () => {
+    const options = { results: ["/logs/a.log"], patterns: [{ regex: "(?<output_throughput>\\d+)" }] };
+    expect(keysOf(planOf({ ...bench, ...options }).errors)).toEqual(["benchmark.results.0"]);
+  });
+});
+
 describe("a custom command", () => {
   it("is told where the servers are, beneath its own variables", () => {
     const [step] = planOf({
