@@ -1,12 +1,17 @@
 import { type ConfigMap, isSpeltNumber } from "../model/config-value.ts";
-import type { SimulatorEngine } from "../model/serving.ts";
+import type { Role, SimulatorEngine } from "../model/serving.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { SIMULATOR_DEFAULTS, type SimulatorSettings, simulatorSettingFault } from "../support/simulator-settings.ts";
 import type { Backend, Report } from "./contract.ts";
-import { engineFlags, withoutOptions } from "./options.ts";
+import { engineFlags, findOption, withoutOptions } from "./options.ts";
 import { ipOf, nameInOptions, takeApiPort } from "./worker.ts";
 
 const SETTINGS = Object.keys(SIMULATOR_DEFAULTS);
+const NOT_READ: Record<Role, string[]> = {
+  prefill: ["kv-transfer-ms-per-token", "decode-ms", "decode-ms-per-request", "stream-interval"],
+  decode: ["prefill-ms", "prefill-ms-per-token"],
+  agg: ["kv-transfer-ms-per-token"],
+};
 
 export function simulator(engine: SimulatorEngine): Backend {
   return {
@@ -17,6 +22,9 @@ export function simulator(engine: SimulatorEngine): Backend {
         ...checked(engine.settings, "engine", context.report),
         ...checked(own, `roles.${worker.role}.args`, context.report),
       };
+      for (const key of NOT_READ[worker.role].flatMap((name) => findOption(own, name) ?? [])) {
+        context.report.warn(`roles.${worker.role}.args.${key}`, `has no effect: ${worker.role} workers do not read it`);
+      }
       const port = takeApiPort(worker, context);
       // On the node's own address, which is loopback on a laptop.
       const generated = { host: ipOf(port.node), port, model: context.servedName };

@@ -172,6 +172,15 @@ describe("simulator", () => {
     expect(line).toMatch(/ agg --host 10.0.0.1 --port 6100 --model small --decode-ms 7 --prefill-ms 1$/);
   });
 
+  it("warns of a role's setting that only the other role reads", () => {
+    const role = { nodes: 1, workers: 1, args: { decode_ms: 60, "prefill-ms": 5, error_rate: 0 } };
+    const { warnings } = planned({
+      engine: { type: "simulator", stream_interval: 2 },
+      roles: { prefill: role, decode: role },
+    });
+    expect(warnings).toEqual(matching(/^roles.prefill.args.decode_ms: has no effect/, /^roles.decode.args.prefill-ms/));
+  });
+
   it("refuses settings that it lacks, or that are out of range", () => {
     expect(refusals({ engine: "simulator", ...agg({ decode_mss: 1, error_rate: 2 }) })).toEqual(
       matching(/Did you mean decode_ms\?/, /from 0 to 1/),
