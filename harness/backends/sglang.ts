@@ -10,6 +10,7 @@ import {
   parallelSize,
   portWish,
   processName,
+  servesDirectly,
   takeApiPort,
   warnIfTooFewGpus,
   workerName,
@@ -31,6 +32,9 @@ export const sglang: Backend = {
     }
     if (option(worker.spec.args, "nccl-port") !== undefined) {
       report.warn(argKey(worker, "nccl-port"), "has no effect: each process is given its own port");
+    }
+    if (option(worker.spec.args, "port") !== undefined && servesDirectly(context.job, worker)) {
+      report.warn(argKey(worker, "port"), "has no effect: the worker takes the job's public port");
     }
     return worker.slots.map((slot, rank) => launchOnNode(worker, slot, rank, context));
   },

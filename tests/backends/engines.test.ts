@@ -37,6 +37,12 @@ describe("sglang", () => {
     expect(flag(leader, "--dump-config-to")).not.toBe(flag(follower, "--dump-config-to"));
   });
 
+  it("warns that a worker with no frontend does not get its own port", () => {
+    const { warnings } = planned({ ...agg({ port: 30000 }), frontend: { type: "sglang" } });
+    expect(warnings).toEqual(matching(/args.port: has no effect/));
+    expect(planned(agg({ port: 30000 })).warnings).toEqual([]);
+  });
+
   it("warns of sizes that cannot fit", () => {
     expect(planned(agg({ "tp-size": 8 })).warnings).toEqual(matching(/need 8 GPUs, but each agg worker has 4/));
   });
