@@ -2,6 +2,7 @@ import type { Worker } from "../backends/contract.ts";
 import type { Job } from "../model/job.ts";
 import { plural } from "../support/plural.ts";
 import { shellQuote } from "../support/shell.ts";
+import { tableLines } from "../support/table.ts";
 import { range } from "./packing.ts";
 import { layOut } from "./placement.ts";
 import { nodeName, type PlanPreview, type StepPreview } from "./preview.ts";
@@ -30,7 +31,7 @@ export function describePlan(job: Job, preview: PlanPreview, wholeCommands: bool
     "",
     ...gpuMap(job, preview),
     "",
-    ...table([["Step", "Nodes", "Command"], ...steps]),
+    ...tableLines([["Step", "Nodes", "Command"], ...steps]),
     ...(preview.notes.length > 0 ? ["", ...preview.notes.map((note) => `Note: ${note}`)] : []),
   ];
 }
@@ -50,7 +51,7 @@ function gpuMap(job: Job, { nodes, steps }: PlanPreview): string[] {
   });
   const legend = [...new Set(workers.map(({ role }) => `${role.charAt(0).toUpperCase()} = ${role}`))].join(", ");
   return [
-    ...table([["GPU", ...gpus.map(String), "Also runs"], ...rows]),
+    ...tableLines([["GPU", ...gpus.map(String), "Also runs"], ...rows]),
     ...(legend ? [`(${legend}; . = no worker)`] : []),
   ];
 }
@@ -67,16 +68,4 @@ function command({ wrapper = [], argv }: StepPreview, whole: boolean): string {
   if (whole) return [...wrapper, ...argv].map(shellQuote).join(" ");
   const line = argv.join(" ").replace(/\s+/g, " ");
   return line.length > COMMAND_WIDTH ? `${line.slice(0, COMMAND_WIDTH - 3)}...` : line;
-}
-
-function table(rows: string[][]): string[] {
-  const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
-  );
-  return rows.map((row) =>
-    row
-      .map((cell, column) => (column < row.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell))
-      .join("  ")
-      .trimEnd(),
-  );
 }

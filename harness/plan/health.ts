@@ -5,7 +5,7 @@ import type { ServingJob } from "../model/job.ts";
 import type { Phase, Probe } from "../model/plan.ts";
 import type { PortRef } from "../model/text.ts";
 import type { FrontendPlan } from "./frontend.ts";
-import type { LaunchedProcess } from "./workers.ts";
+import { controlPort, type LaunchedProcess } from "./workers.ts";
 
 /** An engine's first request may compile kernels. */
 const COMPLETION_TIMEOUT_SECONDS = 600;
@@ -31,9 +31,9 @@ function pageProbe(
 
 /** Each worker's own health page. */
 export function workerProbes(job: ServingJob, processes: LaunchedProcess[]): Probe[] {
-  return processes.flatMap(({ worker, api, systemPort }) => {
-    const port = job.frontend.type === "dynamo" ? systemPort : api?.port;
-    return port ? pageProbe(job, `worker ${workerName(worker)}`, port, { path: "/health" }) : [];
+  return processes.flatMap((process) => {
+    const port = controlPort(job, process);
+    return port ? pageProbe(job, `worker ${workerName(process.worker)}`, port, { path: "/health" }) : [];
   });
 }
 

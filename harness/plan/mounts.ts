@@ -53,6 +53,11 @@ export function samePath(path: string, flags = ""): Mount {
   return { source: path, target: `${path}${flags}` };
 }
 
+/** Whether a path in the container lies under one of these mounts' targets. */
+export function isUnder(path: string, targets: string[]): boolean {
+  return targets.some((target) => `${path}/`.startsWith(`${target.replace(/\/?(:.*)?$/, "")}/`));
+}
+
 /** The model where it is kept: its folder, or its hub ID. */
 export function storedModel(model: Model): Text {
   return model.source === "hub" ? model.path : { ref: "mounted", outside: model.path, inside: "/model" };

@@ -5,7 +5,7 @@ import type { Mount } from "../model/plan.ts";
 import type { DynamoSource } from "../model/serving.ts";
 import { type Text, text } from "../model/text.ts";
 import { type Draft, need } from "./draft.ts";
-import { configsFolder, samePath } from "./mounts.ts";
+import { configsFolder, isUnder, samePath } from "./mounts.ts";
 import { script, shellLine } from "./scripts.ts";
 
 // What happens inside a container before its server starts.
@@ -38,8 +38,7 @@ export function setupScriptLines(draft: Draft): Text[] {
 }
 
 function isUnderMount(path: string, { mounts, image }: Job): boolean {
-  const targets = ["/configs", ...mounts.map(({ target }) => target.replace(/\/?(:.*)?$/, ""))];
-  return image !== undefined && targets.some((target) => `${path}/`.startsWith(`${target}/`));
+  return image !== undefined && isUnder(path, ["/configs", ...mounts.map(({ target }) => target)]);
 }
 
 /** What the job installs. With no image there is nothing to install into but the user's own Python. */

@@ -28,7 +28,7 @@ import {
 import { servicePhases, serviceTargets } from "./services.ts";
 import { planExporters, type SampleTarget, samplerPhase } from "./telemetry.ts";
 import { trtllmBuildPhases, trtllmInstallLines } from "./trtllm-install.ts";
-import { type LaunchedProcess, workerSteps } from "./workers.ts";
+import { controlPort, type LaunchedProcess, workerSteps } from "./workers.ts";
 
 /** Benchmark commands know the frontends by the names of schema 1. */
 const CLIENTS_NAMES: Partial<Record<FrontendType, string>> = {
@@ -147,10 +147,6 @@ function workerPhases(job: ServingJob, processes: LaunchedProcess[]): Phase[] {
       ),
     };
   });
-}
-
-function controlPort(job: ServingJob, { systemPort, api }: LaunchedProcess): PortRef | undefined {
-  return job.frontend.type === "dynamo" ? systemPort : api?.port;
 }
 
 function workerMetrics(job: ServingJob, processes: LaunchedProcess[]): SampleTarget[] {

@@ -31,6 +31,11 @@ export interface LaunchedProcess extends WorkerProcess {
   fingerprint?: string;
 }
 
+/** Where a process answers for its health and metrics, and takes commands. */
+export function controlPort(job: ServingJob, { systemPort, api }: LaunchedProcess): PortRef | undefined {
+  return job.frontend.type === "dynamo" ? systemPort : api?.port;
+}
+
 export function workerSteps(
   draft: Draft<ServingJob>,
   processes: WorkerProcess[],

@@ -1,8 +1,7 @@
 import type { Container, Expectation, Prerequisite, Step } from "../model/plan.ts";
 import type { Problem } from "../model/problem.ts";
+import type { Role } from "../model/serving.ts";
 import type { Text } from "../model/text.ts";
-
-export type WorkerRole = "prefill" | "decode" | "agg";
 
 /** What a workload must know of the job around it. */
 export interface WorkloadContext {
@@ -21,13 +20,13 @@ export interface WorkloadContext {
   /** The model's folder as the client sees it, or its hub ID. Empty where the job has no model. */
   tokenizer: Text;
   /** GPUs that the workers use. */
-  gpus: Record<WorkerRole, number>;
+  gpus: Record<Role, number>;
   /** `sglang`, `trtllm`, `vllm`, `mocker`, `simulator` or `none`. */
   backend: string;
   /** `dynamo`, `sglang` (the SGLang router), and so on. */
   frontend: string;
   /** Each worker's leader, in order, with the port that a client may call: Dynamo's system port, else the HTTP port. */
-  workers: { role: WorkerRole; host: Text; port: Text }[];
+  workers: { role: Role; host: Text; port: Text }[];
   /** Prometheus endpoints for aiperf to sample. */
   metricsUrls: Text[];
   /** The site's srtctl checkout. */
@@ -38,12 +37,6 @@ export interface WorkloadContext {
   engineInstall?: Text[];
   /** JSON to POST before the load, and where to POST `{}` after it. */
   profiling: { startUrl: Text; body: Text; stopUrl: Text }[];
-}
-
-/** Takes problems by their config key. */
-export interface Complaints {
-  error(key: string, message: string): void;
-  warn(key: string, message: string): void;
 }
 
 export interface WorkloadPlan {

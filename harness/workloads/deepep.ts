@@ -1,8 +1,8 @@
 import { posix } from "node:path";
+import type { Report } from "../backends/contract.ts";
 import { DEEPEP_FLAG_NAMES, DEEPEP_FLAGS, type DeepepFlags } from "../model/fabric.ts";
 import type { Text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
-import type { Complaints } from "./context.ts";
 import { flagWords } from "./flags.ts";
 
 type Deepep = Workload<"deepep">;
@@ -11,7 +11,7 @@ type Size = { nodes: number; gpusPerNode: number };
 const ENDLESS = ["pressure_test_mode", "pressure_test", "do_pressure_test"] as const;
 
 /** The script and the flags that it accepts. */
-export function deepepScript(bench: Deepep, size: Size, report: Complaints): Text[] {
+export function deepepScript(bench: Deepep, size: Size, report: Report): Text[] {
   const { subtest_name: name, deep_ep_root: root } = bench;
   const flags = { ...DEEPEP_FLAGS[name] } as DeepepFlags;
   for (const key of DEEPEP_FLAG_NAMES.filter((each) => bench[each] !== undefined)) {
@@ -34,7 +34,7 @@ export function deepepScript(bench: Deepep, size: Size, report: Complaints): Tex
 }
 
 /** What the scripts find out only once they hold the GPUs. */
-function checkFlags(name: Deepep["subtest_name"], flags: DeepepFlags, size: Size, report: Complaints): void {
+function checkFlags(name: Deepep["subtest_name"], flags: DeepepFlags, size: Size, report: Report): void {
   const { num_processes: processes, num_experts: experts } = flags;
   const ranks = processes * size.nodes;
   for (const key of ENDLESS.filter((each) => flags[each])) {

@@ -1,7 +1,7 @@
+import type { Report } from "../backends/contract.ts";
 import type { Text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
 import { didYouMean } from "../support/nearest.ts";
-import type { Complaints } from "./context.ts";
 import { type Flags, flagsFromConfig, flagWords } from "./flags.ts";
 
 type Kvbench = Workload<"nixl-kvbench">;
@@ -14,7 +14,7 @@ const BARE_FLAGS = ["check_consistency", "enable_pt", "recreate_xfer"];
 const FROM_THE_MODEL = ["start_block_size", "max_block_size", "start_batch_size", "max_batch_size"];
 const DEFAULT_BUFFER_BYTES = 8 * 2 ** 30;
 
-export function kvbenchCommand(bench: Kvbench, etcdUrl: Text, report: Complaints): Text[] {
+export function kvbenchCommand(bench: Kvbench, etcdUrl: Text, report: Report): Text[] {
   const { backend, command = "profile", kvbench_args: args = {} } = bench;
   if (command !== "profile") report.error("benchmark.command", "nixl-kvbench has one command: profile");
   if (!isAmong(BACKENDS, backend)) {
@@ -43,7 +43,7 @@ export function kvbenchCommand(bench: Kvbench, etcdUrl: Text, report: Complaints
 }
 
 /** Each rank's node. */
-export function rankNodes(bench: Kvbench, nodes: number, report: Complaints): number[] {
+export function rankNodes(bench: Kvbench, nodes: number, report: Report): number[] {
   if (!usesNetwork(bench)) {
     if (nodes > 1) report.warn("resources.nodes", `${bench.backend} runs one rank, so only the first node is used`);
     return [0];
@@ -64,7 +64,7 @@ export function bufferBytes({ total_buffer_size: size }: Kvbench): number {
   return Number.parseInt(size, 10) * 1024 ** power;
 }
 
-function checkArguments(bench: Kvbench, report: Complaints): void {
+function checkArguments(bench: Kvbench, report: Report): void {
   const args = bench.kvbench_args ?? {};
   const noEffect = (name: string, why: string): void => {
     if (name in args) report.warn(`benchmark.kvbench_args.${name}`, `has no effect: ${why}`);

@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { codeOf } from "../../support/errors.ts";
 import { POD_OUTPUT } from "../../support/pod-layout.ts";
 import type { Link, Message } from "./link.ts";
 
@@ -37,7 +38,7 @@ export function listOutput(folder = ""): OutputFile[] {
       return stats?.isFile() ? [{ path, size: stats.size, version: `${stats.size}@${stats.mtimeMs}` }] : [];
     });
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
+    if (codeOf(error) === "ENOENT") return [];
     throw error;
   }
 }
@@ -50,7 +51,7 @@ export async function sendFile(link: Link, path: string): Promise<void> {
       isFirst = false;
     }
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return;
+    if (codeOf(error) === "ENOENT") return;
     throw error;
   }
   await link.send({ type: "file", path, data: "", isFirst, isLast: true });

@@ -6,6 +6,7 @@ import { bindText, OUTPUT, type Text, text } from "../../model/text.ts";
 import type { Workload } from "../../model/workload.ts";
 import { TOOLS_FOLDER } from "../../workloads/python.ts";
 import { type Draft, inImage, jobSrunOptions, need } from "../draft.ts";
+import { isUnder } from "../mounts.ts";
 import { script } from "../scripts.ts";
 
 export const BENCHMARK_LOG = "benchmark.out";
@@ -28,8 +29,8 @@ export class Workspace {
 
   /** Without a container, or under a mount of the config's own, the path is real and is left as it is. */
   provide(kind: "folder" | "file", path: string, key: string, bytes = 0): void {
-    const targets = this.#draft.mounts.map(({ target }) => bindText(target, () => "").replace(/\/?(:.*)?$/, ""));
-    if (!this.#hasContainer || targets.some((target) => `${path}/`.startsWith(`${target}/`))) return;
+    const targets = this.#draft.mounts.map(({ target }) => bindText(target, () => ""));
+    if (!this.#hasContainer || isUnder(path, targets)) return;
     const name = `${kind}_${this.#mounts.length}`;
     const source = this.#mount(name, path, key);
     this.#chore(name, kind === "folder" ? ["mkdir", source] : ["truncate", "-s", String(bytes), source]);
