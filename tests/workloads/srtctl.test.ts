@@ -7,7 +7,7 @@ import { planOf, shown } from "./planned.ts";
 
 const CORPUS = fileURLToPath(new URL("../../../shared/corpus/srtctl/", import.meta.url));
 
-/** Flags whose values are each launcher's own, and those that docs/benchmarks.md says we add. */
+/** Flags whose values are each launcher's own, and those that docs/from-srtctl.md says we add. */
 const OWN_VALUES = /^(-m|--model|--result-dir|--result-filename|--artifact-dir|--server-metrics|--slow-down-server)$/;
 const ADDED = {
   "sglang-bench": ["--tokenizer", "--output-file"],
