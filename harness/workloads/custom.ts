@@ -5,7 +5,10 @@ import type { WorkloadContext } from "./context.ts";
 import type { Draft } from "./draft.ts";
 
 /** Refuses the globs and patterns that could never give a result. */
-export function checkResults({ results = [], patterns = [] }: Workload<"custom" | "trtllm-client">, draft: Draft): void {
+export function checkResults(
+  { results = [], patterns = [] }: Workload<"custom" | "trtllm-client">,
+  draft: Draft,
+): void {
   for (const [index, glob] of results.entries()) {
     if (/^[/$~]|(^|\/)\.\.(\/|$)/.test(glob)) {
       draft.error(

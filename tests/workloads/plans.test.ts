@@ -126,7 +126,8 @@ describe("aiperf_args", () => {
 });
 
 it("lets one worker of aiperf hold every stream, unless the config sets a limit", () => {
-  const limit = (more) => planOf({ ...AIPERF, concurrencies: [4096], ...more }).steps[0].env.AIPERF_HTTP_CONNECTION_LIMIT;
+  const limit = (more) =>
+    planOf({ ...AIPERF, concurrencies: [4096], ...more }).steps[0].env.AIPERF_HTTP_CONNECTION_LIMIT;
   expect([limit({}), limit({ env: { AIPERF_HTTP_CONNECTION_LIMIT: "9" } })]).toEqual(["65000", "9"]);
 });
 
