@@ -9,8 +9,9 @@ type AiperfWorkload = Workload<"aiperf" | "trace-replay" | "mooncake-router" | "
 type Measurement = Omit<Expectation, "step" | "files">;
 
 const OFFLINE_VARIABLES = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"];
-/** Given a trace with no timestamps, aiperf would send its default of ten requests and stop. */
-const WHOLE_TRACE = `grep -q '"timestamp"' "$0" || set -- "$@" --request-count "$(grep -c '[^[:space:]]' "$0")"; exec "$@"`;
+/** Unless it follows a trace's timestamps, aiperf would send its default of ten requests and stop. */
+const WHOLE_TRACE = `set -- "$@" --request-count "$(grep -c '[^[:space:]]' "$0")"; exec "$@"`;
+const UNLESS_TIMED = `grep -q '"timestamp"' "$0" || `;
 /** The most that it accepts. By default each of its workers opens 2,500, and further requests wait without a word. */
 const CONNECTION_LIMIT = "65000";
 const MOVES_RESULTS = /^(output-)?artifact-dir$|^profile-export-(file|prefix)$|^num-profile-runs$/;
@@ -50,7 +51,8 @@ export function measure(
   const sets = (pattern: RegExp): boolean => Object.keys(own).some((name) => pattern.test(name));
   const urls = bench.aiperf_server_metrics === false ? [] : draft.context.metricsUrls;
   const isUnbounded = bench.type === "trace-replay" && !sets(CHANGES_COUNT);
-  const wrapper = isUnbounded ? ["bash", "-c", WHOLE_TRACE, bench.trace_file] : undefined;
+  const wholeTrace = own["no-fixed-schedule"] ? WHOLE_TRACE : UNLESS_TIMED + WHOLE_TRACE;
+  const wrapper = isUnbounded ? ["bash", "-c", wholeTrace, bench.trace_file] : undefined;
   const step = run(
     bench,
     draft,

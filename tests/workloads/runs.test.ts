@@ -40,6 +40,18 @@ describe("with our own programs", () => {
   });
 });
 
+it.each([
+  [{}, {}, "--request-count 12"],
+  [{ timestamp: 0 }, {}, ""],
+  [{ timestamp: 0 }, { "no-fixed-schedule": true }, "--request-count 12"],
+])("replays the whole of a trace of %j under %j", async (row, aiperf_args, added) => {
+  const trace_file = join(tempFolder(), "trace.jsonl");
+  writeFileSync(trace_file, jsonLines(Array(12).fill({ input_length: 8, ...row })));
+  const { steps } = planOf({ type: "trace-replay", trace_file, concurrencies: [2], aiperf_args });
+  const [shell, ...words] = steps[1].wrapper;
+  expect((await execa(shell, [...words, "echo"])).stdout).toBe(added);
+});
+
 describeWith(["aiperf", "tokenizer"], "with the real aiperf", () => {
   it("leaves the export that is expected", async () => {
     const context = against(await simulateFleet(), { tokenizer: TOKENIZER_DIR });
