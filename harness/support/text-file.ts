@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { codeOf, InputError, messageOf } from "./errors.ts";
 
@@ -15,20 +16,12 @@ export function readTextFile(path: string, maxMib = 1): string {
     if (error instanceof InputError) throw error;
     throw new InputError(codeOf(error) === "ENOENT" ? `${path} does not exist` : `${path}: ${messageOf(error)}`);
   }
-  return decode(bytes).replace(/\r\n?/g, "\n");
+  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
 }
 
-function decode(bytes: Buffer): string {
+export function encodingOf(bytes: Buffer): "utf-16le" | "utf-16be" | "utf-8" | "windows-1252" {
   const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) {
-    return new TextDecoder("utf-16le").decode(bytes);
-  }
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) {
-    return new TextDecoder("utf-16be").decode(bytes);
-  }
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
-  }
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
+  return isUtf8(bytes) ? "utf-8" : "windows-1252";
 }

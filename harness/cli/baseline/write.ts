@@ -1,11 +1,11 @@
-import { readFileSync, writeFileSync } from "node:fs";
 import { upsertThresholds, type WrittenThreshold } from "../../config/write-thresholds.ts";
 import { checkThreshold } from "../../gates/thresholds.ts";
 import { isAt, type Result } from "../../metrics/result.ts";
 import { directionOf, meanOf, samplesOf } from "../../metrics/samples.ts";
 import type { Case, Threshold } from "../../model/case.ts";
 import { thresholdsOn } from "../../run/judge.ts";
-import { InputError, messageOf, writeFailure } from "../../support/errors.ts";
+import { editTextFile } from "../../support/edit-file.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 
 const MARGIN = 0.05;
 
@@ -31,18 +31,11 @@ export function writeThresholds(
     }),
   ];
 
-  const before = readFileSync(file, "utf8");
-  const after = upsertThresholds(before, thresholds, testCase.id.match(/:(.*)$/s)?.[1]);
-  try {
-    // In place, which keeps a link a link, and the file's owner and mode.
-    writeFileSync(file, after);
-  } catch (error) {
-    throw new InputError(writeFailure(file, error));
-  }
+  const undo = editTextFile(file, (text) => upsertThresholds(text, thresholds, testCase.id.match(/:(.*)$/s)?.[1]));
   try {
     load();
   } catch (error) {
-    writeFileSync(file, before);
+    undo();
     throw new InputError(`${file} would no longer load, so it is unchanged: ${messageOf(error)}`);
   }
   return { file, thresholds };
