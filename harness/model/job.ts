@@ -174,3 +174,8 @@ export interface Identity {
   /** False under `--image`: record, and do not compare. */
   enforce: boolean;
 }
+
+/** A `.sqsh` file's path, as against a name in a registry. */
+export function isImageFile(image: string): boolean {
+  return /^\.?\//.test(image);
+}

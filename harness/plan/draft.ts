@@ -1,5 +1,5 @@
 import type { Report } from "../backends/contract.ts";
-import type { Job } from "../model/job.ts";
+import { isImageFile, type Job } from "../model/job.ts";
 import type { Container, GeneratedFile, Mount, Prerequisite, Step } from "../model/plan.ts";
 import { slurmOptions } from "./allocation.ts";
 import type { PortTable } from "./ports.ts";
@@ -21,7 +21,7 @@ export interface Draft<J extends Job = Job> {
 /** A step's `container`, if there is an image. `key` is where the config names it. */
 export function inImage(draft: Draft, image: string | undefined, key: string): { container?: Container } {
   if (image === undefined) return inJobImage(draft);
-  if (/^\.?\//.test(image)) need(draft, { kind: "file", path: image, key });
+  if (isImageFile(image)) need(draft, { kind: "file", path: image, key });
   return { container: { image, mounts: draft.mounts } };
 }
 

@@ -1,6 +1,7 @@
 import { realpathSync, type Stats, statSync } from "node:fs";
 import type { Settings } from "../config/settings.ts";
 import type { Case } from "../model/case.ts";
+import { isImageFile } from "../model/job.ts";
 import { type LaunchPlan, nodeCount, stepsOf } from "../model/plan.ts";
 import type { Problem } from "../model/problem.ts";
 import { refsIn } from "../model/text.ts";
@@ -57,7 +58,7 @@ export function imageIdentity({ job }: Case): Record<string, string> {
     ...(image && enforce && { "image.declared": image }),
     ...(modelRepo && { "model.declared": modelRepo }),
   };
-  const stats = /^\.?\//.test(job.image) ? statOf(job.image) : undefined;
+  const stats = isImageFile(job.image) ? statOf(job.image) : undefined;
   if (!stats) return named;
   return {
     ...named,

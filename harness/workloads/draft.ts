@@ -1,3 +1,4 @@
+import { isImageFile } from "../model/job.ts";
 import type { Container, Expectation, Step } from "../model/plan.ts";
 import { type AgentName, OUTPUT, type Text, text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
@@ -40,7 +41,7 @@ export class Draft {
     this.endpoint = context.endpoint ?? { host: "", port: "" };
     this.url = text`http://${this.endpoint.host}:${this.endpoint.port}`;
     const { container_image: image = "" } = this.#own;
-    if (/^\.?\//.test(image)) this.requireFile(image, "container_image");
+    if (isImageFile(image)) this.requireFile(image, "container_image");
   }
 
   /** A tool that runs in the model's image, or in the workload's own. Gives the step's name. */
