@@ -74,6 +74,10 @@ describeWith(["minio"], "with MinIO", () => {
     ]);
 
     const third = checkout("200");
+    const estimated = async (...flags) =>
+      JSON.parse((await third.disagg(["plan", "--json", ...flags])).stdout).estimate;
+    expect(await estimated()).toMatchObject({ jobs: [{ source: "time_limit" }] });
+    expect(await estimated("--fetch-history")).toMatchObject({ jobs: [{ source: "history" }] });
     const rerun = await third.disagg(["rerun", "--failed", "--json"]);
     expect(rerun.stderr).not.toContain("warning");
     expect(JSON.parse(rerun.stdout)).toMatchObject({
