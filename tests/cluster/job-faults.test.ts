@@ -61,12 +61,13 @@ describeWith(["slurm"], "jobs that go wrong", () => {
       );
       const reasons = {
         refused: "Invalid partition",
-        huge: "PartitionNodeLimit",
+        // Slurm gives either, depending on when it is asked.
+        huge: /Partition(NodeLimit|Config)/,
         long: "PartitionTimeLimit",
         held: "JobHeld",
       };
       for (const [id, reason] of Object.entries(reasons))
-        context.expect(project.verdicts()[id].cause.message).toContain(reason);
+        context.expect(project.verdicts()[id].cause.message).toMatch(reason);
       context.expect(project.verdicts().held.gpuHours).toBe(0);
     });
 
