@@ -2,7 +2,7 @@ import { type ConfigMap, type ConfigValue, isSpeltNumber } from "../model/config
 import type { Text } from "../model/text.ts";
 import { toWord } from "./serialize.ts";
 
-function dashed(key: string): string {
+export function dashed(key: string): string {
   return key.includes("_") ? key.replaceAll("_", "-") : key;
 }
 

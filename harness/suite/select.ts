@@ -137,15 +137,16 @@ function fromList(entries: ListEntry[], library: Library): Omit<Selection, "list
       chosen.set(test.id, test);
     }
     // A broken file that only may be meant is neither excluded nor waived: it may hold other tests too.
-    const isSparing = entry.excludes || entry.skip !== undefined;
-    const spared = new Set(isSparing ? library.matching(entry.pattern, true).map(({ id }) => id) : []);
+    const setsAside = entry.excludes || entry.skip !== undefined;
+    const certain = new Set(setsAside ? library.matching(entry.pattern, true).map(({ id }) => id) : []);
     for (const match of matches) {
       const earlier = chosen.get(match.id) ?? match;
       const { timeLimitSeconds } = entry;
       const test = timeLimitSeconds ? { ...earlier, listing: { ...earlier.listing, timeLimitSeconds } } : earlier;
-      const skip = entry.skip !== undefined && spared.has(match.id) && { reason: entry.skip, location: entry.location };
+      const skip = entry.skip !== undefined &&
+        certain.has(match.id) && { reason: entry.skip, location: entry.location };
       if (!entry.excludes) chosen.set(match.id, skip ? { ...test, skip } : test);
-      else if (spared.has(match.id)) excluded.add(match.id);
+      else if (certain.has(match.id)) excluded.add(match.id);
     }
   }
   const tests = [...chosen.values()].filter((test) => !excluded.has(test.id));

@@ -1,3 +1,4 @@
+import { dashed } from "../backends/options.ts";
 import type { Expectation } from "../model/plan.ts";
 import type { Text } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
@@ -105,7 +106,7 @@ export function run(bench: AiperfWorkload, draft: Draft, suffix: string, flags: 
 
 /** aiperf takes underscores for dashes, and refuses a flag that is given in both spellings. */
 function flagName(key: string): string {
-  return key.replace(/^--/, "").replaceAll("_", "-");
+  return dashed(key.replace(/^--/, ""));
 }
 
 function artifactsOf(bench: AiperfWorkload, suffix: string): string {

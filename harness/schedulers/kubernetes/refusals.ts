@@ -1,5 +1,6 @@
 // What Pods cannot do, said before submission.
 import type { Case } from "../../model/case.ts";
+import { isImageFile } from "../../model/job.ts";
 import { type LaunchPlan, nodeCount, stepsOf } from "../../model/plan.ts";
 import type { PodSettings, Toleration } from "../../model/pods.ts";
 import { InputError } from "../../support/errors.ts";
@@ -67,7 +68,7 @@ export function checkWorkspace(plan: LaunchPlan, refuse: Say): void {
 export function checkImages(plan: LaunchPlan, refuse: Say): void {
   const containers = containerNames(plan);
   for (const [image, container] of containers) {
-    if (/^\.?\/|\.sqsh$/.test(image)) {
+    if (isImageFile(image) || image.endsWith(".sqsh")) {
       refuse(
         "model.container",
         `${image} is an image file, which Kubernetes cannot start: name an image in a registry`,
