@@ -30,6 +30,10 @@ export const sglang: Backend = {
     if (!/^(\/model\/?)?$/.test(String(option(worker.spec.args, "model-path") ?? ""))) {
       report.warn(argKey(worker, "model-path"), "has no effect: workers load model.path");
     }
+    const name = option(worker.spec.args, "served-model-name");
+    if (typeof name === "string" && name !== context.servedName) {
+      report.warn(argKey(worker, "served-model-name"), `has no effect: every worker serves as ${context.servedName}`);
+    }
     if (option(worker.spec.args, "nccl-port") !== undefined) {
       report.warn(argKey(worker, "nccl-port"), "has no effect: each process is given its own port");
     }

@@ -43,6 +43,13 @@ describe("sglang", () => {
     expect(planned(agg({ port: 30000 })).warnings).toEqual([]);
   });
 
+  it("warns of a role's served name that another role's replaces", () => {
+    const role = (name) => ({ nodes: 1, workers: 1, args: { "served-model-name": name } });
+    const warningsWith = (name) => planned({ roles: { prefill: role("a"), decode: role(name) } }).warnings;
+    expect(warningsWith("b")).toEqual(matching(/decode.args.served-model-name: has no effect.* a$/));
+    expect(warningsWith("a")).toEqual([]);
+  });
+
   it("warns of sizes that cannot fit", () => {
     expect(planned(agg({ "tp-size": 8 })).warnings).toEqual(matching(/need 8 GPUs, but each agg worker has 4/));
   });

@@ -142,3 +142,17 @@ test("any value at any key gives a case or errors, never an exception", () => {
   );
   fc.assert(property, { seed: 1, numRuns: 400 });
 });
+
+test("warns that a role cannot drop one of the job's srun options", () => {
+  const withRole = (name) =>
+    warningsOf(`${SGLANG}srun_options: {exclusive: true}`, { set: [`roles.agg.srun_options.${name}=false`] });
+  expect(withRole("exclusive")).toEqual(matching(/srun_options.exclusive has no effect/));
+  expect(withRole("overlap")).toEqual([]);
+});
+
+test("warns of a length ratio that TensorRT-LLM's own client does not read", () => {
+  const withTool = (tool) =>
+    warningsOf(SGLANG.replace("sa-bench", `trtllm-client, tool: ${tool}, random_range_ratio: 0.5`));
+  expect(withTool("trtllm")).toEqual(matching(/random_range_ratio has no effect/));
+  expect(withTool("sa-bench")).toEqual([]);
+});

@@ -1,6 +1,7 @@
 import { type FrontendType, ROLES } from "../../model/serving.ts";
 import type { Reading } from "./reading.ts";
 import { serviceOfType } from "./services.ts";
+import { slurmOptions } from "./slurm-options.ts";
 
 /** For the engine `none`. */
 export function warnOfServingKeys(reading: Reading): void {
@@ -24,6 +25,8 @@ export function warnOfServingKeys(reading: Reading): void {
 
 /** Warns of valid keys that this engine, frontend or layout does not read. */
 export function warnOfIdleKeys(reading: Reading, frontend: FrontendType): void {
+  warnOfDroppedOptions(reading);
+  warnOfLengthRatio(reading);
   const { engine, recipe, findings, isSchema2 } = reading;
   const { roles = {} } = recipe;
   const present = ROLES.filter((name) => roles[name]?.nodes || roles[name]?.workers);
@@ -67,4 +70,19 @@ export function warnOfIdleKeys(reading: Reading, frontend: FrontendType): void {
 
 function holdsSomething(value: unknown): boolean {
   return typeof value === "object" ? Object.keys(value ?? {}).length > 0 : Boolean(value);
+}
+
+function warnOfDroppedOptions({ recipe, findings }: Reading): void {
+  for (const role of ROLES) {
+    const kept = slurmOptions(recipe.srun_options, recipe.roles?.[role]?.srun_options);
+    for (const name of Object.keys(slurmOptions(recipe.srun_options)).filter((each) => !(each in kept))) {
+      findings.warn(`roles.${role}.srun_options.${name}`, "has no effect: the job's srun_options reach every role");
+    }
+  }
+}
+
+function warnOfLengthRatio(reading: Reading): void {
+  const { benchmark } = reading.recipe;
+  if (benchmark?.type !== "trtllm-client" || benchmark.tool === "sa-bench") return;
+  reading.ignore("benchmark", benchmark, ["random_range_ratio"], "only the tool sa-bench varies the lengths");
 }
