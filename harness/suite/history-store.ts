@@ -1,11 +1,14 @@
-import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { historyUnder } from "../config/reporting.ts";
 import { loadCases } from "../dialects/index.ts";
 import type { S3Settings } from "../model/reporting.ts";
 import { type ObjectStore, openStore } from "../store/object-store.ts";
+import { readTextFile } from "../support/text-file.ts";
 import { discover } from "./discover.ts";
 import type { Project } from "./project.ts";
+
+const YAML_PATH = /(?:[:[,]|- )\s*["']?([^\s"':[,-][^\n"':[,]*\.ya?ml)\b/gi;
 
 /** Where the `history` setting says; else under the prefix of `reporting.s3`; else in the reports folder. */
 export function historyStoreOf(project: Project, warn: (message: string) => void): ObjectStore {
@@ -29,16 +32,28 @@ export function historyStoreOf(project: Project, warn: (message: string) => void
 /** Of all the project's configs, so that every command and every selection has the same history. */
 function destinationsOfConfigs({ settings: { configs }, site, env }: Project): S3Settings[] {
   // Loading every config is slow, and few projects need it.
-  if (!globSync("**/*.{yaml,yml}", { cwd: configs, absolute: true }).some(mayNameBucket)) return [];
+  if (!mayNameBucket(globSync("**/*.{yaml,yml}", { cwd: configs, absolute: true }))) return [];
   const options = { site, env, images: [], set: [], unset: [] };
   const cases = discover(configs, configs).flatMap(({ path, id }) => loadCases(path, id, options));
   return cases.flatMap((each) => each.case?.reporting?.().s3 ?? []);
 }
 
-function mayNameBucket(file: string): boolean {
+/** By their text alone, and that of each YAML file that they may extend. */
+function mayNameBucket(configs: string[]): boolean {
+  const files = new Set(configs);
+  for (const file of files) {
+    const text = textOf(file);
+    if (/\bbucket["']?\s*:/.test(text)) return true;
+    if (!text.includes("extends")) continue;
+    for (const [, path = ""] of text.matchAll(YAML_PATH)) files.add(resolve(dirname(file), path));
+  }
+  return false;
+}
+
+function textOf(file: string): string {
   try {
-    return /\bbucket["']?\s*:/.test(readFileSync(file, "latin1").replaceAll("\0", ""));
+    return readTextFile(file);
   } catch {
-    return false;
+    return "";
   }
 }
